@@ -1,0 +1,1 @@
+"""Search results in, labelled groups out."""

@@ -1,0 +1,1 @@
+"""Interactive search: sources, the server and its page."""

@@ -1,0 +1,1 @@
+"""Fitted topic models as people use them: tables, scores and storage."""

@@ -1,0 +1,1 @@
+"""How a model is judged: splits, metrics, baselines and the papers' experiments."""

@@ -1,0 +1,1 @@
+"""How a model is fitted and used: the shared driver, the engines and prediction."""

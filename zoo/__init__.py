@@ -1,0 +1,1 @@
+"""What a model is: declarations, the named models, the corpus arrays and simulation."""
