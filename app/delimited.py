@@ -1,0 +1,131 @@
+"""Delimited text as people save it: any usual separator, titles, short rows, and quotes that may not be quoting."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TextIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from queryzoo.cells import count, distinct_names, find_header, text, texts, tidy
+from queryzoo.zoo.errors import QueryzooError
+
+SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+BLOCK = 1 << 21  # Characters parsed at a time.
+HEADER_LINES = 50
+LONGEST_QUOTED = 1 << 17
+HIDDEN = "\0"  # Stands in for a quoted cell while its block is split.
+
+
+def read_delimited(file: TextIO, expected: Iterable[str], names: Sequence[str] = ()) -> tuple[pa.Table, str, int]:
+    """The cells as text, the separator, and the number of lines above the header.
+
+    With `names` the file is tab-separated and has no header.
+    """
+    head = [file.readline() for _ in range(HEADER_LINES)]
+    separator, above = "\t", 0
+    if not names:
+        separator, above, names = _header(head, list(expected))
+        head = head[above + 1 :]
+    schema = pa.schema(dict.fromkeys(distinct_names(names), pa.string()))
+    parts: list[Future[pa.Table]] = []
+    with ThreadPoolExecutor(2) as pool:  # Blocks are parsed while the next one is decompressed.
+        for block in _blocks(file, "".join(head), separator):
+            parts.append(pool.submit(_parse, block, separator, schema))
+            if len(parts) > 2:
+                parts[-3].result()
+    batches = [batch for part in parts for batch in part.result().to_batches()]
+    return pa.Table.from_batches(batches, schema), separator, above
+
+
+def _header(head: list[str], expected: list[str]) -> tuple[str, int, list[str]]:
+    """The separator and line that give the most expected names, or else the most cells."""
+    candidates = []
+    for separator in SEPARATORS:
+        lines = ("" if line.lower().startswith("sep=") else line[:LONGEST_QUOTED] for line in head)
+        rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+        found, place = find_header(rows, expected)
+        wide = sum(len(row) == len(rows[place]) > 1 for row in rows[place:])
+        candidates.append(((found, -place if found else wide, len(rows[place])), separator, place, rows[place]))
+    return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def _opened(separator: str) -> str:
+    """A pattern for a quote that starts a cell, and the text up to the quote that could end it."""
+    return rf'"(?:(?<![^{separator}\n]")|(?<=[{separator}] "))((?:[^"]++|"")*+)'
+
+
+def _blocks(file: TextIO, start: str, separator: str) -> Iterator[str]:
+    """Runs of whole lines that do not end inside a quoted cell."""
+    unclosed = re.compile(_opened(separator) + r"\Z")
+    while block := start + file.read(BLOCK) + file.readline():
+        block, start = block[:-LONGEST_QUOTED], block[-LONGEST_QUOTED:]
+        while unclosed.search(start, max(0, len(start) - LONGEST_QUOTED)) and (line := file.readline()):
+            start += line
+        yield (block + start).replace(HIDDEN, "")
+        start = ""
+
+
+def _parse(block: str, separator: str, schema: pa.Schema) -> pa.Table:
+    block, quoted = _hide_quoted(block, separator)
+    columns = None if quoted else _split_even(block, separator, schema)
+    columns = columns or _split_any(block, separator, len(schema), quoted)
+    return pa.Table.from_arrays([tidy(column) for column in columns], schema=schema)
+
+
+def _hide_quoted(block: str, separator: str) -> tuple[str, list[str]]:
+    """Take out the well-formed quoted cells. Any other quote is part of its text."""
+    if '"' not in block:
+        return block, []
+    pieces = re.split(_opened(separator) + rf'" *(?![^{separator}\n])', block)
+    rest, quoted = HIDDEN.join(pieces[::2]), pieces[1::2]
+    return (rest, quoted) if quoted and (separator != "\t" or _is_quoting(rest, texts(quoted))) else (block, [])
+
+
+def _is_quoting(rest: str, quoted: pa.Array) -> bool:
+    """Whether a program wrote the quotes of tab-separated text. More often, searchers typed them."""
+    swallows_rows = count(pc.match_substring_regex(quoted, r"(?s)\t.*\n.*\t|\n.*\t.*\t|\t.*\t.*\n"))
+    if '"' in rest or swallows_rows:
+        return False
+    needed = count(pc.match_substring_regex(quoted, r"[,;\t\n]|^$")) == len(quoted)
+    return needed or count(pc.match_substring(quoted, '""')) > 0 or len(quoted) >= len(rest.split("\n")) - 1 > 1
+
+
+def _split_even(block: str, separator: str, schema: pa.Schema) -> list[pa.ChunkedArray] | None:
+    """The fast way, for rows that all have the header's width."""
+    data = pa.py_buffer(block.encode())
+    try:
+        return pyarrow.csv.read_csv(
+            data,
+            pyarrow.csv.ReadOptions(column_names=schema.names, use_threads=False, block_size=data.size + 1),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=schema, check_utf8=False),
+        ).columns
+    except pa.ArrowInvalid:
+        return None
+
+
+def _split_any(block: str, separator: str, width: int, quoted: list[str]) -> list[pa.Array]:
+    """Pad short rows, put the quoted cells back, and refuse a row that has more values than the header."""
+    padded = block.removesuffix("\n").replace(" " + HIDDEN, HIDDEN).replace("\n", separator * width + "\n")
+    lines = pc.split_pattern(texts([padded + separator * width]), "\n").flatten()
+    rows = pc.split_pattern(lines, separator, max_splits=width)
+    cells = rows.flatten()
+    if quoted:
+        # Hidden cells beyond the header's width stay hidden, and are refused below.
+        contents = pc.replace_substring(texts(quoted), '""', '"')
+        cells = pc.replace_with_mask(cells, pc.equal(cells, text(HIDDEN)), contents)
+    places = texts(map(str, range(width + 1))).cast(pa.int32())
+    rows = pa.ListArray.from_arrays(rows.offsets, cells)
+    *columns, surplus = (pc.list_element(rows, place) for place in places)
+    surplus = tidy(pc.utf8_trim(surplus, separator + " "))
+    if surplus.null_count < len(surplus):
+        line = lines.filter(surplus.is_valid())[0].as_py().rstrip(separator).replace(HIDDEN, '"..."')
+        raise QueryzooError(
+            f"the row {line[:200]!r} has more than the header's {width} values. "
+            f"Put quotes around values that contain {SEPARATORS[separator]}, or name every column."
+        )
+    return columns

@@ -1,0 +1,41 @@
+"""What logs call their columns, and the public logs that have no header."""
+
+from typing import NamedTuple
+
+# In order of preference. Letter case, spaces and punctuation do not count.
+USUAL_NAMES = {
+    role: tuple(names.split())
+    for role, names in {
+        "user": "user user_id anon_id uid username client_id visitor_id customer_id user_pseudo_id anonymous_id "
+        "distinct_id user_token user_key member_id account_id cookie_id device_id visitor customer cookie",
+        "query": "user_query query query_text search_query search_term search_terms search_text search_string "
+        "search_phrase search_keyword query_string queries keyword keywords search q term terms",
+        "time": "query_time timestamp datetime time search_time event_time event_timestamp query_timestamp "
+        "search_timestamp searched_at created_at timestamp_ms timestamp_utc time_utc unix_time epoch ts date "
+        "search_date query_date event_date",
+        "url": "click_url clicked_url url result_url clicked_item clicked_item_id clicked_id clicked_result "
+        "item_id product_id doc_id document_id object_id sku link",
+        "session": "session session_id visit_id",
+    }.items()
+}
+
+
+class Layout(NamedTuple):
+    """Tab-separated text with no header."""
+
+    first_line: str  # A pattern that recognises it.
+    names: tuple[str, ...]
+    time_format: str | None = None
+    encoding: str | None = None  # As published. It applies only when the user names the format.
+
+
+LAYOUTS = {
+    "aol": Layout(
+        r"\d+\t[^\t]*\t\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\t\d*\t[^\t]*)?$",
+        ("AnonID", "Query", "QueryTime", "ItemRank", "ClickURL"),
+    ),
+    "excite": Layout(r"[0-9A-F]{16}\t\d{12}(\t[^\t]*)?$", ("user", "time", "query"), time_format="%y%m%d%H%M%S"),
+    "sogou": Layout(
+        r"\d\d:\d\d:\d\d\t\w+\t\[.*\]\t\d+ \d+\t", ("time", "user", "query", "rank_order", "url"), encoding="gb18030"
+    ),
+}

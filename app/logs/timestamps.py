@@ -1,0 +1,211 @@
+"""Times, however a log spells them, as microseconds in UTC."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from queryzoo.cells import Column, count, text, without
+from queryzoo.records import query_arrow
+from queryzoo.zoo.errors import QueryzooError
+
+LOCAL, UTC = pa.timestamp("us"), pa.timestamp("us", "UTC")
+SECOND, DAY = 10**6, 86_400 * 10**6
+MISSING = ("NULL", "null", "\\N", "NA", "N/A", "n/a", "NaT", "NaN", "nan", "None", "-")
+ORDERS = ("day-first", "month-first")
+MONTHS = ("january", "february", "march", "april", "may", "june")
+MONTHS += ("july", "august", "september", "october", "november", "december")
+MONTH_NUMBERS = {name: n for n, month in enumerate(MONTHS, 1) for name in (month, month[:3], month[:4])}
+ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
+ZONE_HOURS |= {"edt": -4, "est": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
+
+NUMBER = r"^-?\d{1,19}([.,]\d+)?$|^\d\.\d{9,}[eE]\+?[01]?\d$"  # With fewer digits, an exponent has lost the seconds.
+TIME_OF_DAY = r"(?i)^\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?$"
+REWRITES = (
+    (r"[\s\x{a0}\x{202f}]+", " "),
+    (r"^\[|\]$|\[[a-z_/]+\]$| \([a-z ]+\)$", ""),  # Web servers' brackets; a zone's name after its offset.
+    (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+", ""),
+    (r"^([a-z]+ \d+) (\d+:.*) (\d{4})$", r"\1 \3 \2"),  # The year comes last in C and Java.
+    (r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[t _]?(\d\d)(\d\d)(\d\d)([.z+-].*)?$", r"\1-\2-\3 \4:\5:\6\7"),
+    (r"^((?:19|20)\d\d)([01]\d)([0-3]\d)( .*)?$", r"\1-\2-\3\4"),
+)
+SPELLED = (
+    r"^(?P<a>\d{1,4}|[a-z]+)(?:st|nd|rd|th)?[-/., 年]+(?P<b>\d\d?|[a-z]+)(?:st|nd|rd|th)?[-/., 月]+(?P<c>\d{1,4})日?"
+    r"(?:(?:[ t:,@_]+| at )(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
+    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>[a-z]{1,4})? ?"
+    r"(?:(?P<sign>[-+])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?(?: [a-z]{3,4})?)?)?$"
+)
+
+
+class TimeError(QueryzooError):
+    """A fault in the time of one row, which the caller can place in a file."""
+
+    def __init__(self, row: int, fault: str) -> None:
+        super().__init__(fault)
+        self.row = row
+
+
+def all_match(column: Column, pattern: str) -> bool:
+    """Whether a column of text has values, and they all match. The first value settles most cases."""
+    return pa.types.is_string(column.type) and all(
+        pc.all(pc.match_substring_regex(part, pattern), min_count=least).as_py()
+        for part, least in ((column[:1], 0), (column, 1))
+    )
+
+
+def parse_times(column: pa.ChunkedArray, time_format: str | None, zone: str | None) -> tuple[pa.ChunkedArray, str]:
+    """The times in UTC, and a description of their spelling. Times that name no zone are in `zone`."""
+    if pa.types.is_timestamp(column.type):
+        stored = column.cast(UTC, safe=False) if column.type.tz else _in_zone(column.cast(LOCAL, safe=False), zone)
+        return stored, "stored as times"
+    convert: Callable[[pa.Array], pa.Array]
+    if time_format is None or time_format in ORDERS:
+        for kind in (LOCAL, UTC):
+            with suppress(pa.ArrowInvalid):
+                column[:1].cast(kind)  # Failing on one value is quick; failing on all is not.
+                times = column.cast(kind)
+                return (times if kind == UTC else _in_zone(times, zone)), "ISO 8601"
+        column = without(column, MISSING)
+        order, serial = time_format or _order(column), _are_serials(column)
+        convert = partial(_any_spelling, day_first=order == ORDERS[0], serial=serial, zone=zone)
+        spelling = "spreadsheet day numbers" if serial else f"{order} dates" if order else "dates or Unix times"
+    else:
+        column = without(column, MISSING)
+        convert, spelling = partial(_by_pattern, pattern=time_format, zone=zone), time_format
+    times = pa.chunked_array([convert(chunk) for chunk in column.chunks if len(chunk)], UTC)
+    if times.null_count > column.null_count:
+        raise TimeError(
+            _first(pc.and_(times.is_null(), column.is_valid())),
+            f"cannot be read as a time{f' ({time_format})' if time_format else ''}. Correct it, describe the "
+            "spelling with --time-format (such as '%d/%m/%Y %H:%M:%S') and --timezone, or name another --time-column.",
+        )
+    return times, spelling
+
+
+def _first(mask: pa.ChunkedArray) -> int:
+    return pc.index(mask, True).as_py()
+
+
+def _in_zone(times: Column, zone: str | None) -> Column:
+    if zone is None:
+        return times.cast(UTC)
+    try:
+        return pc.assume_timezone(times, zone, ambiguous="earliest", nonexistent="latest").cast(UTC)
+    except pa.ArrowInvalid as error:
+        raise QueryzooError(f"There is no time zone {zone!r}. Give --timezone a name such as Europe/Paris.") from error
+
+
+def _order(column: pa.ChunkedArray) -> str | None:
+    """Whether dates such as 03/04/2024 start with the day, going by the dates that can only be read one way."""
+    matches = partial(pc.match_substring_regex, column)
+    start, small, large = r"^\[?([A-Za-z]+,? )?", r"(0?\d|1[0-2])", r"(1[3-9]|2\d|3[01])"
+    if not count(unclear := matches(rf"{start}\d\d?[-/. ]+\d\d?[-/. ]+\d")):
+        return None
+    if count(short := matches(r"^\d\d-\d\d-\d\d(\D|$)")):
+        raise TimeError(_first(short), "may start or end with its year. Give --time-format, such as '%y-%m-%d %H:%M'.")
+    days, months = matches(rf"{start}{large}[-/. ]+{small}[-/. ]"), matches(rf"{start}{small}[-/. ]+{large}[-/. ]")
+    if count(days) and count(months):
+        raise TimeError(_first(months), "has the month first, but other rows have the day first. Use one order.")
+    if count(months):
+        return "month-first"
+    if count(days) or count(matches(rf"{start}\d\d?\.")) == count(unclear):  # Dots follow the day everywhere.
+        return "day-first"
+    raise TimeError(
+        _first(unclear),
+        "may have the day or the month first, and no row settles it. "
+        "Add --time-format day-first or --time-format month-first.",
+    )
+
+
+def _are_serials(column: pa.ChunkedArray) -> bool:
+    """Whether the numbers count days as spreadsheets do: 20,000 to 79,999 are the years 1954 to 2119."""
+    serials = count(pc.match_substring_regex(column, r"^[2-7]\d{4}([.,]\d+)?$"))
+    return serials > 0 and serials > 0.9 * count(pc.match_substring_regex(column, NUMBER))
+
+
+def _by_pattern(cells: pa.Array, pattern: str, zone: str | None) -> pa.Array:
+    import duckdb
+
+    try:
+        if "%" not in pattern:
+            raise duckdb.InvalidInputException
+        times = query_arrow("SELECT try_strptime(cell, ?) FROM cells", [pattern], cells=pa.table({"cell": cells}))[0]
+    except duckdb.Error as error:
+        raise QueryzooError(
+            f"--time-format {pattern!r} is not day-first, month-first or a pattern such as '%d/%m/%Y %H:%M:%S'."
+        ) from error
+    times = times.combine_chunks()
+    return times.cast(UTC) if times.type.tz else _in_zone(times.cast(LOCAL), zone)
+
+
+def _any_spelling(cells: pa.Array, day_first: bool, serial: bool, zone: str | None) -> pa.Array:
+    """Read each cell as a number or as a date, since one log may have both. An unreadable one becomes null."""
+    compact = pc.match_substring_regex(cells, r"^(19|20)\d{6}(\d{6}(\.\d+)?)?$")
+    numeric = pc.coalesce(pc.and_not(pc.match_substring_regex(cells, NUMBER), compact), cells.is_valid())
+    times = pa.nulls(len(cells), UTC)
+    if count(numeric):
+        times = pc.replace_with_mask(times, numeric, _from_numbers(cells.filter(numeric), serial, zone))
+    if count(spelled := pc.and_not(cells.is_valid(), numeric)):
+        times = pc.replace_with_mask(times, spelled, _from_dates(cells.filter(spelled), day_first, zone))
+    return times
+
+
+def _from_numbers(cells: pa.Array, serial: bool, zone: str | None) -> pa.Array:
+    numbers = np.from_dlpack(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
+    if serial:  # Day 25,569 is 1970-01-01. A serial is seldom exact beyond the millisecond.
+        milliseconds = np.round((numbers.clip(0, 1e6) - 25_569) * (DAY // 1000))
+        return _in_zone(_timestamps(milliseconds * 1000, numbers < 1e6), zone)
+    # Seconds up to the year 5138, then milli-, micro- and nanoseconds.
+    scale = np.array([1e6, 1e3, 1, 1e-3])[np.searchsorted([1e11, 1e14, 1e17], np.abs(numbers))]
+    # Twelve digits are more often 970916105432 or 202403011015 than milliseconds before 2001.
+    return _timestamps(np.round(numbers * scale), (numbers < 1e10) | (numbers >= 1e12)).cast(UTC)
+
+
+def _from_dates(cells: pa.Array, day_first: bool, zone: str | None) -> pa.Array:
+    cells = pc.ascii_lower(cells)
+    for pattern, replacement in REWRITES:
+        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    found = pc.extract_regex(cells, SPELLED)
+    parts = {field.name: pc.coalesce(part, text("")) for field, part in zip(found.type, found.flatten(), strict=True)}
+    parts["part"] = pc.utf8_slice_codeunits(pc.utf8_rpad(parts["part"], 6, "0"), 0, 6)
+
+    def number(name: str, words: dict[str, int] | None = None) -> np.ndarray:
+        """The part's value: 0 if it is absent, and -99 for an unknown word."""
+        coded = parts[name].dictionary_encode()
+        known = {"": 0} | (words or {})
+        values = [int(word) if word.isdigit() else known.get(word, -99) for word in coded.dictionary.to_pylist()]
+        return np.array(values, np.int64)[np.from_dlpack(coded.indices)]
+
+    def length(name: str) -> np.ndarray:
+        return np.from_dlpack(pc.binary_length(parts[name]))
+
+    a, b, c = number("a", MONTH_NUMBERS), number("b", MONTH_NUMBERS), number("c")
+    a_is_word, b_is_word = number("a") < 0, number("b") < 0
+    year_first = (length("a") == 4) & ~a_is_word
+    month_first = ~year_first & (a_is_word | (~b_is_word & (not day_first)))
+    year = np.where(year_first, a, np.where(length("c") == 2, c + np.where(c < 69, 2000, 1900), c))
+    month, day = np.where(month_first, a, b), np.where(year_first, c, np.where(month_first, b, a))
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    dates = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+
+    hour, minute, second, half = number("hour"), number("minute"), number("second"), number("half", {"a": 1, "p": 2})
+    valid = (year_first | (year > 999)) & (month >= 1) & (month <= 12) & (dates.astype("datetime64[M]") == months)
+    valid &= (hour <= np.where(half, 12, 23)) & (minute < 60) & (second <= 60)
+    hour = np.where(half, hour % 12 + 12 * (half - 1), hour)
+    local = dates.astype(np.int64) * DAY + (hour * 3600 + minute * 60 + second) * SECOND + number("part")
+
+    # Names such as CST, IST and BST mean several zones, so --timezone has to say which.
+    named, sign = number("zone", ZONE_HOURS), number("sign", {"+": 1, "-": -1})
+    offset = np.where(sign, sign * (number("hours") * 60 + number("minutes")), named * 60) * 60 * SECOND
+    has_offset = (sign != 0) | ((length("zone") > 0) & (named != -99))
+    valid &= has_offset | (length("zone") == 0) | (zone is not None)
+    absolute = _timestamps(local - offset, valid & has_offset).cast(UTC)
+    return pc.coalesce(absolute, _in_zone(_timestamps(local, valid & ~has_offset), zone))
+
+
+def _timestamps(microseconds: np.ndarray, valid: np.ndarray) -> pa.Array:
+    buffers = np.packbits(valid, bitorder="little"), np.where(valid, microseconds, 0).astype(np.int64)
+    return pa.Array.from_buffers(LOCAL, len(valid), [pa.py_buffer(buffer) for buffer in buffers])

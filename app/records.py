@@ -1,0 +1,118 @@
+"""JSON records and spreadsheets as tables of text."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import IO, Any, TextIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from queryzoo.cells import distinct_names, find_header, name_key, texts, tidy
+from queryzoo.delimited import HEADER_LINES
+from queryzoo.zoo.errors import QueryzooError
+
+BLOCK = 1 << 24
+WIDEST_OBJECT = 200  # A nested object with more keys is a mapping, not a group of columns, and stays JSON.
+
+
+def query_arrow(sql: str, parameters: Sequence[Any] = (), **tables: pa.Table) -> pa.Table:
+    """Run SQL over Arrow tables, in UTC whatever the machine's zone."""
+    import duckdb
+
+    with duckdb.connect() as database:
+        database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        for name, table in tables.items():
+            database.register(name, table)
+        return pa.table(database.sql(sql, params=parameters))
+
+
+def read_json(file: TextIO, expected: Iterable[str]) -> pa.Table:
+    """JSON Lines, or one document that holds a list of objects. Nested fields get dotted names."""
+    start = file.read(BLOCK) + file.readline()
+    first, _, others = start.strip().partition("\n")
+    if first.startswith("{") and first.rstrip().endswith("}") and others:
+        blocks = chain([start], iter(lambda: file.read(BLOCK) + file.readline(), ""))
+    else:
+        records = _records(start + file.read(), set(map(name_key, expected)))
+        blocks = chain(["\n".join(map(json.dumps, records))])
+    tables, line = [], 1
+    for block in blocks:
+        tables.append(_flatten(tidy(pc.split_pattern(texts([block.removesuffix("\n")]), "\n").flatten()), line))
+        line += block.count("\n")
+    return pa.concat_tables(tables, promote_options="default")
+
+
+def _records(document: str, expected: set[str]) -> list[Any]:
+    """The outermost list of objects, or the one record that the document is."""
+    values: list[Any] = []
+    decoder, end = json.JSONDecoder(strict=False), 0
+    try:
+        while (end := json.decoder.WHITESPACE.match(document, end).end()) < len(document):  # type: ignore[attr-defined]
+            value, end = decoder.raw_decode(document, end)
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise QueryzooError(f"line {error.lineno} is not valid JSON ({error.msg}). Mend or remove it.") from error
+    if len(values) > 1:  # Indented records, one after the other, as jq prints them.
+        return values
+    queue = list(values)
+    for value in queue:
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return value
+        if isinstance(value, dict) and len(expected.intersection(map(name_key, value))) < 2:
+            queue.extend(value.values())
+    return values
+
+
+def _flatten(lines: pa.Array, first_line: int) -> pa.Table:
+    table = pa.table({"line": lines})
+    is_object = "SELECT line IS NULL OR (json_valid(line) AND line LIKE '{%') FROM lines"
+    if (bad := pc.index(query_arrow(is_object, lines=table)[0], False).as_py()) >= 0:
+        line = lines[bad].as_py()[:80]
+        raise QueryzooError(f"line {first_line + bad} is not a JSON object: {line!r}. Mend or remove it.")
+    structure = query_arrow("SELECT json_group_structure(line::JSON) FROM lines", lines=table)[0][0].as_py()
+    fields = json.loads(structure or "null")
+    if not (paths := list(_leaves(fields)) if isinstance(fields, dict) else []):
+        return pa.table({})
+    pointers = ["".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path) for path in paths]
+    sql = "SELECT json_extract_string(coalesce(line, '{}'), ?) FROM lines"
+    cells = query_arrow(sql, [pointers], lines=table)[0]
+    # Elasticsearch and OpenSearch wrap each record in `_source`.
+    names = distinct_names([".".join(path).removeprefix("_source.") for path in paths])
+    return pa.table([tidy(pc.list_element(cells, place)) for place in range(len(paths))], names)
+
+
+def _leaves(fields: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    for key, kind in fields.items():
+        if isinstance(kind, dict) and len(kind) <= WIDEST_OBJECT:
+            yield from _leaves(kind, (*path, key))
+        else:
+            yield (*path, key)
+
+
+def read_workbook(file: IO[bytes], expected: Sequence[str]) -> tuple[pa.Table, str, int]:
+    """The sheet whose header has the most expected names, its name, and the number of rows above that header."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(file)
+        sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    except CalamineError as error:
+        raise QueryzooError(f"it is not a readable spreadsheet ({error}). Save it again as .xlsx or .csv.") from error
+    headers = {
+        name: find_header([list(map(_spell, row)) for row in rows[:HEADER_LINES]], expected)
+        for name, rows in sheets.items()
+        if rows
+    }
+    if not headers:
+        return pa.table({}), "", 0
+    name = max(headers, key=lambda name: headers[name][0])
+    above = headers[name][1]
+    header, *rows = sheets[name][above:]
+    columns = [tidy(texts(_spell(row[place]) for row in rows)) for place in range(len(header))]
+    return pa.table(columns, distinct_names(list(map(_spell, header)))), name, above
+
+
+def _spell(cell: object) -> str:
+    """A spreadsheet keeps every number as a float, ids and the query 2024 included."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

@@ -1,0 +1,228 @@
+"""The one reader and the one writer of tables."""
+
+import codecs
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import reduce
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from queryzoo.cells import as_text, count, distinct_names, find_column, text, texts, tidy
+from queryzoo.delimited import SEPARATORS, read_delimited
+from queryzoo.output import replacing
+from queryzoo.records import query_arrow, read_json, read_workbook
+from queryzoo.zoo.errors import QueryzooError
+
+__all__ = ["check_table_name", "find_column", "read_table", "write_table"]
+
+FORMATS = ("csv", "tsv", "parquet", "jsonl", "json", "xlsx")
+SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
+OUTPUTS = (".csv", ".tsv", ".parquet", ".jsonl")
+BATCH = 1 << 17  # Rows converted at a time, which keeps text far below the 2 GB that one Arrow array holds.
+
+
+class EncodingError(QueryzooError):
+    """The bytes are not text in the encoding that was tried."""
+
+
+class Loaded(NamedTuple):
+    """A table of text, except where the file stores times as times, and how it was understood."""
+
+    table: pa.Table
+    layout: str
+    dropped: dict[str, int]
+
+
+def read_table(path: str | Path, *, encoding: str | None = None, expected: Iterable[str] = ()) -> pa.Table:
+    """Read delimited text, JSON, Parquet or a spreadsheet, gzipped or not, as trimmed text. Empty cells are null.
+
+    The header is the early row with the most `expected` names, so that titles above it are skipped.
+    """
+    table = load_table(Path(path), encoding=encoding, expected=list(expected)).table
+    return pa.table([as_text(column) for column in table.columns], table.column_names)
+
+
+def load_table(
+    path: Path,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    expected: Sequence[str] = (),
+    names: Sequence[str] = (),
+) -> Loaded:
+    """`read_table`, with an account of what it did. `names` are the columns of tab-separated text with no header."""
+    above = 0
+    with _open(path) as file:
+        format = SIGNATURES.get(file.peek(4)[:4], format)
+        if format == "parquet":
+            from pyarrow.parquet import ParquetFile
+
+            return Loaded(from_frame(ParquetFile(file).read()), "Parquet", {})
+        if format == "xlsx":
+            table, sheet, above = read_workbook(file, expected)
+            layout = f"a spreadsheet, sheet {sheet!r}"
+        elif format in ("json", "jsonl") or (format is None and not names and _looks_like_json(file)):
+            table, layout = read_json(_decoded(file, encoding), expected), "JSON records"
+        else:
+            table, separator, above = read_delimited(_decoded(file, encoding), expected, names)
+            layout = f"text separated by {SEPARATORS[separator]}"
+        if not table.num_columns:
+            raise QueryzooError("it is empty. Export it again.")
+    filled = reduce(pc.or_, map(pc.is_valid, table.columns))
+    dropped = {"above the header": above, "empty line": table.num_rows - count(filled)}
+    return Loaded(keep_rows(table, filled), layout, {reason: n for reason, n in dropped.items() if n})
+
+
+def first_line(path: Path, encoding: str | None) -> str:
+    """The first line that is not blank, or nothing if the file is not text."""
+    with _open(path) as file:
+        return "" if file.peek(4)[:4] in SIGNATURES else next(filter(str.strip, _decoded(file, encoding)), "")
+
+
+def keep_rows(table: pa.Table, mask: pa.ChunkedArray) -> pa.Table:
+    """Filter a table, copying only the batches that lose a row."""
+    batches = table.add_column(0, "", mask).to_batches()
+    kept = [batch if batch[0].true_count == len(batch) else batch.filter(batch[0]) for batch in batches]
+    return pa.Table.from_batches([batch.remove_column(0) for batch in kept], table.schema)
+
+
+def from_frame(frame: Any) -> pa.Table:
+    """Any data frame with every row, as trimmed text except for columns of times."""
+    table = _arrow(frame)
+    if not table.num_columns:
+        return table
+    batches = [pa.Table.from_batches([batch]) for batch in table.to_batches(BATCH)] or [table]
+    names = distinct_names(table.column_names)
+    return pa.concat_tables(pa.table([_text_or_time(column) for column in part.columns], names) for part in batches)
+
+
+def _text_or_time(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_timestamp(column.type):
+        return column
+    return tidy(as_text(column))
+
+
+def _arrow(frame: Any) -> pa.Table:
+    if not hasattr(frame, "iloc"):
+        return frame if isinstance(frame, pa.Table) else pa.table(frame)
+    frame = frame.reset_index(drop=not set(frame.index.names) - {None, *frame.columns}, allow_duplicates=True)
+    columns = []
+    for _, column in frame.items():
+        try:
+            columns.append(pa.array(column))
+        except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # A pandas column may mix numbers and text.
+            columns.append(pa.array(column.astype("string")))
+    return pa.table(columns, list(map(str, frame.columns)))
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
+    """The file's bytes, decompressed. Whatever goes wrong while they are read names the file."""
+    try:
+        with path.open("rb") as file:
+            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+    except UnicodeError as error:
+        raise EncodingError(
+            f"{path} is not {getattr(error, 'encoding', 'Unicode').upper()} text. Save it as UTF-8, or name its "
+            "encoding with --encoding: cp1252 (Western Windows), gb18030 (Chinese), cp932 (Japanese), utf-16-le..."
+        ) from error
+    except QueryzooError as error:
+        raise QueryzooError(f"Cannot read {path}: {error}") from error
+    except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException) as error:
+        raise QueryzooError(f"{path} is damaged or cut short ({error}). Copy or export it again.") from error
+    except OSError as error:
+        raise QueryzooError(f"Cannot read {path}: {error.strerror or error}.") from error
+
+
+def _decoded(file: Any, encoding: str | None) -> TextIO:
+    start = file.peek(4)[:4]
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif start.startswith(codecs.BOM_UTF8):
+        encoding = "utf-8-sig"
+    elif encoding is None and b"\0" in start:
+        raise UnicodeDecodeError("utf-8", start, 0, 1, "NUL")
+    try:
+        return io.TextIOWrapper(file, encoding or "utf-8")
+    except LookupError as error:
+        raise QueryzooError(f"there is no encoding {encoding!r}. Give --encoding a name such as cp1252.") from error
+
+
+def _looks_like_json(file: Any) -> bool:
+    start = file.peek(256)[:256].translate(None, b"\0\xff\xfe\xef\xbb\xbf \t\r\n")  # No marks, in UTF-8 or UTF-16.
+    return start.startswith((b'{"', b"[{", b"[]", b"{}"))
+
+
+def check_table_name(path: str | Path | None) -> str:
+    """The format that an output's name asks for, as one of `OUTPUTS`. Standard output gets CSV."""
+    if path is None or str(path) == "-":
+        return ".csv"
+    suffix = Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    if suffix not in OUTPUTS:
+        raise QueryzooError(f"Cannot tell the format of {path}. End its name in one of {', '.join(OUTPUTS)}.")
+    return suffix
+
+
+def write_table(table: Any, path: str | Path | None = None) -> None:
+    """Write an Arrow table or a data frame, whole or not at all. None or "-" is standard output."""
+    suffix, table = check_table_name(path), _arrow(table)
+    with ExitStack() as stack:
+        file: Any
+        if path is None or str(path) == "-":
+            sys.stdout.flush()
+            file = sys.stdout.buffer
+            stack.callback(file.flush)
+        else:
+            file = stack.enter_context(stack.enter_context(replacing(path)).open("wb"))
+            if str(path).lower().endswith(".gz"):
+                file = stack.enter_context(gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0))
+        if suffix == ".parquet":
+            import pyarrow.parquet
+
+            pyarrow.parquet.write_table(table, file)
+            return
+        separator = "\t" if suffix == ".tsv" else ","
+        if suffix != ".jsonl":
+            _write_lines(file, _delimited_lines([texts([name]) for name in table.column_names], separator))
+        for batch in table.to_batches(BATCH):
+            _write_lines(file, _json_lines(batch) if suffix == ".jsonl" else _delimited_lines(batch.columns, separator))
+
+
+def _write_lines(file: Any, lines: pa.Array) -> None:
+    if len(lines):
+        file.write("\n".join(lines.to_pylist()).encode() + b"\n")
+
+
+def _delimited_lines(columns: Sequence[pa.Array], separator: str) -> pa.Array:
+    nothing, quote = text(""), text('"')
+    cells = []
+    for column in columns:
+        cell = pc.coalesce(as_text(column), nothing)
+        is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+        # A spreadsheet runs text that starts like a formula. After an apostrophe it is only text.
+        if not is_number and count(formula := pc.match_substring_regex(cell, r"^(\s*[-=+@]|[\t\r])")):
+            formula = pc.and_not(formula, pc.match_substring_regex(cell, r"^-\d*\.?\d+([eE][-+]?\d+)?$"))
+            cell = pc.if_else(formula, pc.binary_join_element_wise(text("'"), cell, nothing), cell)
+        special = '[",;\t\r\n]' if len(columns) > 1 else '[",;\t\r\n]|^$'
+        if count(needs_quotes := pc.match_substring_regex(cell, special)):
+            quoted = pc.binary_join_element_wise(quote, pc.replace_substring(cell, '"', '""'), quote, nothing)
+            cell = pc.if_else(needs_quotes, quoted, cell)
+        cells.append(cell)
+    return pc.binary_join_element_wise(*cells, text(separator))
+
+
+def _json_lines(batch: pa.RecordBatch) -> pa.Array:
+    columns = []
+    for column in batch.columns:
+        if pa.types.is_floating(column.type):
+            column = pc.if_else(pc.is_finite(column), column, None)  # JSON has no NaN.
+        columns.append(as_text(column) if pa.types.is_timestamp(column.type) else column)
+    record = pa.StructArray.from_arrays(columns, batch.schema.names)
+    return query_arrow("SELECT to_json(record) FROM records", records=pa.table({"record": record}))[0]
