@@ -1,0 +1,132 @@
+"""A prepared log: the arrays that models see, and what their numbers stand for."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from queryzoo.logs.columnar import Coded, changes, encode, find, joint, lookup, take, texts, to_numpy
+from queryzoo.logs.settings import Preparation
+from queryzoo.zoo.corpus import Column, CorpusArrays, Ids, Measure
+from queryzoo.zoo.errors import QueryzooError
+
+__all__ = ["Corpus", "Preparation"]
+
+
+class Origin(NamedTuple):
+    """The link from a corpus back to its log. A saved model does not keep it."""
+
+    source: pa.Table
+    row_search: Ids  # For each row of `source`, its search, or -1 if it was dropped.
+    session_users: Coded
+    given: bool  # Whether the session ids are the log's own.
+
+
+@dataclass(frozen=True, repr=False)
+class Corpus:
+    """Sessions ready to be fitted or scored.
+
+    `users` and `vocabularies` name the ids in `arrays`. A user whom the log does not name is called "".
+    """
+
+    arrays: CorpusArrays
+    users: pa.Array
+    session_ids: pa.Array
+    vocabularies: Mapping[str, pa.Array]
+    preparation: Preparation = field(default_factory=Preparation)
+    dropped: Mapping[str, int] = field(default_factory=dict)  # Rows, by reason.
+    notes: tuple[str, ...] = ()
+    unknown: Mapping[str, int] = field(default_factory=dict)  # Items outside the vocabulary, by column.
+    origin: Origin | None = None
+
+    def session_users(self) -> pa.Array:
+        """The name of each session's user, whether or not a model knows it."""
+        codes, names = self.origin.session_users if self.origin else (self.arrays.session_user, self.users)
+        return take(pa.concat_arrays([names, texts([""])]), np.where(codes < 0, len(names), codes))
+
+    def with_columns(self, categories: Iterable[str] = (), numbers: Iterable[str] = ()) -> Self:
+        """Add columns of the log: each search's distinct values of a category, and its mean of a number."""
+        columns, measures = dict(self.arrays.columns), dict(self.arrays.measures)
+        vocabularies = dict(self.vocabularies)
+        for name in _missing(categories, columns):
+            search, values = self._cells(name)
+            codes, vocabularies[name] = encode(pc.utf8_trim_whitespace(values))
+            order = np.argsort(joint(search, codes))
+            order = order[changes(search[order], codes[order]) & (codes[order] >= 0)]
+            columns[name] = Column(search[order], codes[order], len(vocabularies[name]))
+        for name in _missing(numbers, measures):
+            measures[name] = _mean_number(name, *self._cells(name))
+        return replace(self, arrays=replace(self.arrays, columns=columns, measures=measures), vocabularies=vocabularies)
+
+    def has_column(self, name: str) -> bool:
+        """Whether `with_columns` would find this column in the log."""
+        return self._position(name) is not None
+
+    def in_vocabularies(self, vocabularies: Mapping[str, pa.Array]) -> Self:
+        """The same sessions with these columns and their ids. Other values are left out, and counted in `unknown`."""
+        columns, unknown = {}, {}
+        for name, known in vocabularies.items():
+            search, value, _ = self.arrays.columns.get(name, Column(np.empty(0, np.int32), np.empty(0, np.int32), 0))
+            value = lookup(find(self.vocabularies.get(name, known), known), value)
+            columns[name] = Column(search[value >= 0], value[value >= 0], len(known))
+            unknown[name] = int((value < 0).sum())
+        return replace(
+            self, arrays=replace(self.arrays, columns=columns), vocabularies=dict(vocabularies), unknown=unknown
+        )
+
+    def summary(self) -> str:
+        """Sizes, then what was dropped or left out."""
+        arrays = self.arrays
+        lines = [f"{arrays.users:,} users, {arrays.sessions:,} sessions, {arrays.searches:,} searches"]
+        for name, column in arrays.columns.items():
+            outside = f", {self.unknown[name]:,} more outside the vocabulary" if self.unknown.get(name) else ""
+            lines.append(f"{name}: {len(column.value):,} items of {column.size:,} kinds{outside}")
+        if "time" in arrays.measures and len(time := arrays.measures["time"].value):
+            first, last = (np.datetime64(int(end), "s") for end in (time.min(), time.max()))
+            lines.append(f"time: {first} to {last} (UTC)")
+        lines += [f"Dropped {count:,} row{'s' * (count != 1)}: {why}" for why, count in self.dropped.items()]
+        return "\n".join([*lines, *self.notes])
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {self.arrays.users:,} users and {self.arrays.sessions:,} sessions>"
+
+    def _position(self, name: str) -> int | None:
+        names = self.origin.source.column_names if self.origin else []
+        alike = [i for i, other in enumerate(names) if other.strip().casefold() == name.strip().casefold()]
+        return names.index(name) if name in names else next(iter(alike), None)
+
+    def _cells(self, name: str) -> tuple[Ids, pa.ChunkedArray]:
+        """The search of each kept row, and its text in this column."""
+        if self.origin is None:
+            raise QueryzooError(f"This corpus no longer has its log, so {name!r} cannot be added. Prepare it again.")
+        source, search = self.origin.source, self.origin.row_search
+        if (position := self._position(name)) is None:
+            raise QueryzooError(
+                f"The model needs a column {name!r}, but the log has only: {', '.join(source.column_names)}. "
+                "Rename the column, or choose a model without it."
+            )
+        kept = np.flatnonzero(search >= 0)
+        try:
+            return search[kept], take(source.column(position), kept).cast(pa.string())
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            raise QueryzooError(f"The column {name!r} holds lists or records. Give it one value a row.") from None
+
+
+def _missing(names: Iterable[str], present: Mapping[str, object]) -> list[str]:
+    return [name for name in ([names] if isinstance(names, str) else names) if name not in present]
+
+
+def _mean_number(name: str, search: Ids, cells: pa.ChunkedArray) -> Measure:
+    codes, spellings = encode(pc.utf8_trim_whitespace(cells))
+    try:
+        numbers = np.append(to_numpy(spellings.cast(pa.float64())), np.nan)[codes]
+    except pa.ArrowInvalid as error:
+        raise QueryzooError(f"The column {name!r} must hold numbers such as 1234.5, or nothing. {error}") from None
+    order = np.argsort(joint(search, codes))  # The same sums, whatever the order of the rows.
+    order = order[np.isfinite(numbers[order])]
+    counts = np.bincount(search[order])
+    measured = np.flatnonzero(counts).astype(np.int32)
+    return Measure(measured, np.bincount(search[order], numbers[order])[measured] / counts[measured])

@@ -1,0 +1,138 @@
+"""Preparing a log for fitting, for scoring, and for updating a model."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from queryzoo.logs.assemble import Draft, assemble, prune
+from queryzoo.logs.columnar import find, texts, to_arrow
+from queryzoo.logs.corpus import Corpus
+from queryzoo.logs.log import Log, ReadOptions
+from queryzoo.logs.merge import merge
+from queryzoo.logs.rows import coded, sort_rows
+from queryzoo.logs.settings import Preparation, Synonyms, session_settings
+from queryzoo.logs.terms import guess_language, resolve_stopwords
+from queryzoo.logs.urls import choose_clicks, click_targets
+from queryzoo.words import language_code
+from queryzoo.zoo.corpus import Ids
+from queryzoo.zoo.errors import QueryzooError
+
+LARGE = 50_000  # Terms from which a log can spare those that occur once.
+_FILE_ENDINGS = {".csv", ".tsv", ".txt", ".log", ".parquet", ".json", ".jsonl", ".ndjson", ".xlsx", ".gz"}
+
+
+def prepare(
+    log: Any,
+    *,
+    method: str | None = None,
+    timeout: float | None = None,
+    synonyms: Synonyms | None = None,
+    tokenizer: str | None = None,
+    language: str | None = None,
+    stopwords: str | Path | Iterable[str] | None = "auto",
+    min_count: int | None = None,
+    clicks: str | None = None,
+    keep_robots: bool = False,
+) -> Corpus:
+    """Cut a log into sessions and its queries into terms.
+
+    Args:
+        log: A `Log`, anything that `read_log` takes, or a list of documents (strings or lists of tokens).
+        method: "similarity", "timeout", "reformulation" or "column". The default, "auto", follows the log's session
+            column if it has one, and is "similarity" otherwise.
+        timeout: Minutes of silence that end a session under "timeout" and "reformulation". The default is 30.
+        synonyms: For "reformulation", groups of related words, or a file with one group on each line.
+        tokenizer: "unicode", or "whitespace" to split at spaces and change nothing (the default for lists of tokens).
+        language: A code or name. By default it is detected.
+        stopwords: "auto" for the language's, "none", a collection of words, or a file of them.
+        min_count: Rarer terms and URLs are left out. The default is 2, or 1 for a small log.
+        clicks: "host" or "url". The default is "host", unless nearly all clicks go to one host.
+        keep_robots: Keep the users who search as no person does.
+    """
+    tokenized = _is_documents(log) and not any(isinstance(document, str) for document in log)
+    log = _as_log(log, ReadOptions())
+    settings = replace(
+        session_settings(method, timeout, synonyms),
+        reading=log.options,
+        tokenizer=tokenizer or ("whitespace" if tokenized else "unicode"),
+        language=language_code(language or "en"),
+        min_count=1 if min_count is None else min_count,
+        clicks=clicks or "host",
+        keep_robots=keep_robots,
+    )
+    rows, urls = sort_rows(log, settings), coded(log, "url")
+    needs_language = settings.tokenizer == "unicode" or settings.method == "reformulation" or stopwords == "auto"
+    if needs_language and not language:
+        settings = replace(settings, language=guess_language(rows.query.names))
+    settings = replace(
+        settings, stopwords=resolve_stopwords(stopwords, settings.language), clicks=clicks or choose_clicks(urls.names)
+    )
+    urls = urls.map(partial(click_targets, clicks=settings.clicks))
+    draft = assemble(log, rows, urls, settings)
+    del rows, urls
+    terms = draft.corpus.arrays.columns["term"]
+    if min_count is None and len(terms.value) >= max(LARGE, 2 * terms.size):
+        draft = draft._replace(corpus=replace(draft.corpus, preparation=replace(settings, min_count=2)))
+    corpus = prune(draft)
+    if corpus.arrays.sessions == 0:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in corpus.dropped.items())
+        advice = f"Rows dropped, {reasons}. Check the query column, or try --stopwords none --min-count 1."
+        raise QueryzooError(f"The log has no terms to learn from. {advice if len(log) else 'It has no rows.'}")
+    return corpus
+
+
+def prepare_like(
+    log: Any, *, preparation: Preparation, users: pa.Array, vocabularies: Mapping[str, pa.Array]
+) -> Corpus:
+    """Prepare a log for scoring, with a model's settings and ids. No session is dropped.
+
+    Sessions of other users have the user -1, and values outside the vocabularies are counted in `unknown`.
+    """
+    corpus = _draft(log, preparation).corpus
+    corpus = corpus.with_columns(filter(corpus.has_column, vocabularies.keys() - {"url"})).in_vocabularies(vocabularies)
+    user = np.where(find(corpus.users, texts([""])) < 0, find(corpus.users, users), np.int32(-1))
+    arrays = replace(corpus.arrays, users=len(users), session_user=user[corpus.arrays.session_user])
+    return replace(corpus, arrays=arrays, users=users)
+
+
+def extend(corpus: Corpus, log: Any) -> tuple[Corpus, Ids]:
+    """Add a later log to a corpus. Returns the new corpus, and the position in it of each of the old sessions.
+
+    Users and values keep their ids, and new ones follow. Searches that the corpus already has are not added again.
+    """
+    later = prune(_draft(log, corpus.preparation), corpus.vocabularies)
+    return merge(
+        corpus, later.with_columns(corpus.vocabularies.keys() - {"url"}, corpus.arrays.measures.keys() - {"time"})
+    )
+
+
+def _draft(log: Any, settings: Preparation) -> Draft:
+    log = _as_log(log, settings.reading)
+    urls = coded(log, "url", ordered=False).map(partial(click_targets, clicks=settings.clicks))
+    return assemble(log, sort_rows(log, settings), urls, settings)
+
+
+def _as_log(source: Any, options: ReadOptions) -> Log:
+    if isinstance(source, Log):
+        return source
+    if _is_documents(source):
+        text = (d if isinstance(d, str) else " ".join("_".join(str(token).split()) for token in d) for d in source)
+        rows = pa.table({"query": texts(text), "session": to_arrow(np.arange(len(source))).cast(pa.string())})
+        return Log(rows, rows)
+    from queryzoo.logs.read import read_log
+
+    return read_log(source, **{name: value for name, value in asdict(options).items() if value is not None})
+
+
+def _is_documents(source: Any) -> bool:
+    """Whether this is a list of texts or of token lists, and not one of file names or records."""
+    if not isinstance(source, list | tuple) or not all(isinstance(item, str | list | tuple) for item in source):
+        return False
+    return not source or not all(
+        isinstance(item, str) and Path(item).suffix.lower() in _FILE_ENDINGS for item in source
+    )
