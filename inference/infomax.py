@@ -4,6 +4,7 @@ The engine maximises log |det W| + mean log p(W x) over the unmixing matrix W. T
 needs hundreds of steps; dividing it by an approximate Hessian (Ablin, Cardoso and Gramfort 2018) needs tens.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import jax
@@ -125,7 +126,8 @@ def unmix(
     values = np.zeros(shape or whitened.shape, np.float32)
     values[:components, :samples] = whitened
     signals = Signals(values, np.int32(components), np.float32(samples))  # type: ignore[arg-type]
-    run = drive(jax.tree_util.Partial(step, model, signals, tolerance), Run(init(len(values))), steps=steps)
+    padded = replace(model, components=len(values))
+    run = drive(jax.tree_util.Partial(step, padded, signals, tolerance), Run(init(len(values))), steps=steps)
     unmixing = np.asarray(run.state.unmixing, float)[:components, :components]
     sources = unmixing @ whitened
     return unmixing * np.where((sources * sources * sources).sum(1, keepdims=True) < 0, -1, 1), run

@@ -34,7 +34,7 @@ class ICA:
 
 jax.tree_util.register_static(ICA)
 
-_LOG_HEAVY_NORMALISER = 0.61877  # log ∫ exp(-s²/2) / cosh(s) ds, by quadrature.
+_LOG_HEAVY_NORMALISER = 0.61954046  # log ∫ exp(-s²/2) / cosh(s) ds, by quadrature.
 _LOG_FLAT_NORMALISER = (math.log(2 * math.pi) + 1) / 2
 
 
