@@ -9,7 +9,7 @@ import click
 _OPTIONS: dict[str, dict[str, Any]] = {
     "method": {
         "type": click.Choice(["auto", "similarity", "timeout", "reformulation", "column"], case_sensitive=False),
-        "help": "How sessions are found. [default: the log's session column, or else similarity]",
+        "help": "How sessions are found. [default: auto, which is similarity unless --session-column is given]",
     },
     "timeout": {
         "type": float,

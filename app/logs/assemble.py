@@ -60,7 +60,7 @@ def assemble(log: Log, rows: Rows, target: Coded, settings: Preparation) -> Draf
         columns,
         {"time": Measure(timed, time[timed])} if len(timed) else {},
     )
-    names = session_names(rows, sessions, np.arange(arrays.sessions, dtype=np.int32))
+    names = session_names(rows, sessions)
     origin = Origin(log.source, row_search, Coded(session_user, users), len(rows.given.names) > 0)
     notes = _notes(rows, arrays, time[stray])
     return Draft(Corpus(arrays, users, names, vocabularies, settings, dict(log.dropped), notes, {}, origin), robot)
@@ -73,8 +73,6 @@ def _column(codes: Ids, names: pa.Array) -> Column:
 def _notes(rows: Rows, arrays: CorpusArrays, stray: np.ndarray) -> tuple[str, ...]:
     nameless, timeless = (rows.user.codes >= len(rows.user.names)).sum(), np.isnan(rows.time).sum()
     given, notes = len(rows.given.names) > 0, []
-    if given:
-        notes.append("Sessions follow the log's session column. To find them afresh, use --method similarity.")
     if nameless:
         which = "The log has no user ids" if nameless == len(rows.time) else f"Rows without a user id: {nameless:,}"
         notes.append(f"{which}. Each {'session' if given else 'search'} without one stands for a user of its own.")

@@ -162,3 +162,12 @@ def split(values: pa.Array) -> tuple[Lists, pa.Array]:
     words = encode(parts.flatten())
     owner = to_numpy(pc.list_parent_indices(parts)).astype(np.int32)
     return Lists(owner[words.codes >= 0], words.codes[words.codes >= 0], len(values)), words.names
+
+
+def code_points(values: pa.Array) -> Lists:
+    """Each value's characters as numbers."""
+    whole = pc.binary_join(
+        pa.ListArray.from_arrays(to_arrow(np.array([0, len(values)], np.int32)), values), texts([""])[0]
+    )
+    owner = np.repeat(np.arange(len(values), dtype=np.int32), to_numpy(pc.utf8_length(values)))
+    return Lists(owner, np.frombuffer(whole[0].as_py().encode("utf-32-le"), "<u4"), len(values))

@@ -43,8 +43,8 @@ def prepare(
 
     Args:
         log: A `Log`, anything that `read_log` takes, or a list of documents (strings or lists of tokens).
-        method: "similarity", "timeout", "reformulation" or "column". The default, "auto", follows the log's session
-            column if it has one, and is "similarity" otherwise.
+        method: "similarity", "timeout", "reformulation" or "column". The default, "auto", follows the
+            `session_column` that the log was read with, and is "similarity" otherwise.
         timeout: Minutes of silence that end a session under "timeout" and "reformulation". The default is 30.
         synonyms: For "reformulation", groups of related words, or a file with one group on each line.
         tokenizer: "unicode", or "whitespace" to split at spaces and change nothing (the default for lists of tokens).

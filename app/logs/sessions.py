@@ -1,5 +1,6 @@
 """Cutting each user's rows into sessions."""
 
+import logging
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,8 +17,9 @@ from queryzoo.logs.terms import guess_language, normalise
 from queryzoo.words import language_code
 from queryzoo.zoo.corpus import Ids
 
-BLOCK = 100_000  # Requests judged at a time, which bounds the memory for their text.
-CONTEXT = 16  # Requests on either side of a block that a rule may look at.
+BLOCK = 20_000  # Requests judged at a time, which bounds the memory for their text.
+CONTEXT = 2  # Requests on either side of a block that a rule may look at.
+COMPARED = 300  # Characters of a query that a rule looks at.
 
 
 class Groups(NamedTuple):
@@ -43,26 +45,39 @@ def find_sessions(rows: Rows, settings: Preparation) -> Groups:
     return group(joint(rows.user.codes, label))
 
 
-def session_names(rows: Rows, sessions: Groups, chosen: Ids) -> pa.Array:
-    """The given id of each chosen session or else its number, marked where it could be taken for a given id."""
-    numbers = to_arrow(chosen + 1).cast(pa.string())
+def session_names(rows: Rows, sessions: Groups) -> pa.Array:
+    """The given id of each session or else its number, marked where it could be taken for a given id."""
+    numbers = to_arrow(np.arange(1, len(sessions.first_row) + 1)).cast(pa.string())
     if len(rows.given.names) == 0:
         return numbers
-    given = rows.given.codes[sessions.first_row[chosen]]
+    given = rows.given.codes[sessions.first_row]
     marked = pc.binary_join_element_wise(texts(["auto"])[0], numbers, texts(["-"])[0])
     return pc.if_else(to_arrow(given >= 0), take(rows.given.names, np.maximum(given, 0)), marked)
 
 
-def label_sessions(
-    log: Log, *, method: str | None = None, timeout: float | None = None, synonyms: Synonyms | None = None,
+def with_sessions(
+    log: Log,
+    *,
+    method: str | None = None,
+    timeout: float | None = None,
+    synonyms: Synonyms | None = None,
     language: str | None = None,
-) -> Ids:  # fmt: skip
-    """The session of every row, in input order, numbered from 1 across all users."""
-    settings = session_settings(method, timeout, synonyms)
+) -> pa.Table:
+    """Every row as the log spelled it, with a `session` numbered from 1 across all users. Options are `prepare`'s."""
+    settings = replace(session_settings(method, timeout, synonyms), language=language_code(language or "en"))
     rows = sort_rows(log, settings)
-    if settings.method == "reformulation":
-        settings = replace(settings, language=language_code(language) if language else guess_language(rows.query.names))
-    return scatter(find_sessions(rows, settings).of_row + 1, rows.position)
+    if settings.method == "reformulation" and not language:
+        settings = replace(settings, language=guess_language(rows.query.names))
+    sessions = find_sessions(rows, settings)
+    logging.getLogger(__name__).info(f"{len(log):,} rows in {len(sessions.first_row):,} sessions.")
+
+    names = log.source.column_names
+    for position, name in enumerate(names):
+        while name.casefold() == "session" or (name != names[position] and name in names):
+            name = f"given_{name}"
+        names[position] = name
+    numbers = to_arrow(scatter(sessions.of_row + 1, rows.position))
+    return log.source.rename_columns(names).append_column("session", numbers)
 
 
 def _starts(rows: Rows, among: Mask, settings: Preparation) -> Mask:
@@ -76,7 +91,7 @@ def _starts(rows: Rows, among: Mask, settings: Preparation) -> Mask:
     if settings.method == "timeout":
         starts[starts] = gap > 60 * settings.timeout
         return starts
-    names = pa.concat_arrays([rows.query.names, texts([""])])
+    names = pa.concat_arrays([pc.utf8_slice_codeunits(rows.query.names, 0, COMPARED), texts([""])])
     broken = np.empty(len(gap), bool)
     for start in range(0, len(gap), BLOCK):
         before = min(start, CONTEXT)

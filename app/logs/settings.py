@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +22,7 @@ Synonyms = str | Path | Iterable[Iterable[str]]
 class Preparation:
     """Every setting as it was resolved. It refers to no file."""
 
-    reading: ReadOptions = ReadOptions()
+    reading: ReadOptions = field(default_factory=ReadOptions)
     method: str = "auto"
     timeout: float = 30.0  # Minutes.
     synonyms: tuple[tuple[str, ...], ...] = ()
@@ -41,6 +41,23 @@ class Preparation:
             raise QueryzooError(f"The timeout is {self.timeout}. Give a number of minutes above 0.")
         if self.min_count < 1:
             raise QueryzooError(f"The minimum count is {self.min_count}. Give 1 or more.")
+
+    def summary(self) -> str:
+        """One line for each setting, under the name of its option."""
+        method = {
+            "auto": "auto (similarity, unless a session column is named)",
+            "timeout": f"timeout after {self.timeout:g} minutes",
+            "reformulation": f"reformulation within {self.timeout:g} minutes, {len(self.synonyms):,} synonym groups",
+        }
+        lines = [
+            f"method: {method.get(self.method, self.method)}",
+            f"language: {self.language}",
+            f"tokenizer: {self.tokenizer}",
+            f"stopwords: {len(self.stopwords):,}",
+            f"min-count: {self.min_count:,}",
+            f"clicks: {self.clicks}",
+        ]
+        return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"synonyms": [list(group) for group in self.synonyms], "stopwords": list(self.stopwords)}

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from queryzoo.logs.columnar import matches, rewrite, take, texts, to_arrow, to_numpy
 
 _SCHEME = r"(?:[A-Za-z][A-Za-z0-9+.-]*:)?//"
-# Without a scheme, only a dotted name before a path or with a common ending is a host: "AB.123" and "manual.pdf" are ids.
+# Without a scheme, only a dotted name before a path or with a common ending is a host: "manual.pdf" is an id.
 _ADDRESS = rf"^(?:{_SCHEME}[^/?#]|(?i:www\.|[a-z0-9.-]+\.(?:[a-z]{{2,}}(?::\d+)?/|(?:com|org|net|edu|gov)$)))"
 _PARTS = rf"(?s)^(?:{_SCHEME})?(?:[^/?#]*@)?(?i:www\.)?(?P<host>[^/?#]*?)\.?(?::\d+)?(?P<page>[/?#].*)?$"
 _TRACKERS = "utm_[a-z_]*|gclid|gclsrc|gbraid|wbraid|gad_source|dclid|fbclid|msclkid|yclid|twclid|ttclid|igshid|srsltid"
