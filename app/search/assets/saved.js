@@ -1,0 +1,2 @@
+
+draw(JSON.parse(byId("answer").textContent));

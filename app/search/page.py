@@ -1,0 +1,39 @@
+"""The one HTML page: live when served, or saved with its groups inside. It loads nothing."""
+
+import base64
+import hashlib
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import jinja2
+
+ASSETS = files("queryzoo.search") / "assets"
+
+
+class Page(NamedTuple):
+    html: str
+    policy: str  # The Content-Security-Policy, which admits only the page's own script and style.
+
+
+def _render(script_name: str, connect: str, **values: Any) -> Page:
+    def read(name: str) -> str:
+        return (ASSETS / name).read_text(encoding="utf-8")
+
+    def digest(text: str) -> str:
+        return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+    style, script = read("page.css"), read("view.js") + read(script_name)
+    policy = (
+        f"default-src 'none'; script-src {digest(script)}; style-src {digest(style)}; img-src data:; "
+        f"connect-src {connect}; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    template = jinja2.Template(read("page.html"), autoescape=True)
+    return Page(template.render(style=style, script=script, policy=policy, **values), policy)
+
+
+def live_page(source: str, examples: tuple[str, ...] = ()) -> Page:
+    return _render("live.js", "'self'", source=source, examples=examples)
+
+
+def saved_page(answer: dict[str, Any]) -> Page:
+    return _render("saved.js", "'none'", answer=answer)
