@@ -10,6 +10,7 @@ from itertools import chain
 
 import numpy as np
 import Stemmer
+import stopwordsiso
 from scipy import sparse
 
 from queryzoo.words import UNSPACED, WEB_WORDS, fold, language_code, language_name, segment, stop_words
@@ -18,6 +19,16 @@ from queryzoo.words import UNSPACED, WEB_WORDS, fold, language_code, language_na
 _PAGE_WORDS = """asp aspx encyclopedia free home homepage html index information jump navigation net official online
 page php search site web website welcome wiki wikipedia"""
 BOILERPLATE = WEB_WORDS | frozenset(_PAGE_WORDS.split())
+
+# Telling in a two-word query, and so not stop words, but empty in running text.
+_ENGLISH_FILLER = """above across again almost alone along already also although always among another anyone anything
+anywhere around back became become becomes behind below beside besides beyond down eight either else enough etc even
+ever every everyone everything everywhere except few find first five former four further get give go hence herself
+himself however inc indeed itself just last latter least less ll ltd made many may might more most mostly much must
+myself name namely neither never next nine none nothing now off often once one only others otherwise out over own per
+perhaps please put rather re same see seem seems several show since six someone something sometimes still take ten
+themselves therefore third though three throughout thus together top toward towards two under up us ve via well whatever
+whenever whereas whether whole yet yourself"""
 
 # `\w` leaves out the vowel signs of Indian scripts, and every other combining mark.
 _MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark).startswith("M"))
@@ -36,7 +47,7 @@ class Terms:
     stems: np.ndarray  # [term, 2]; the second is -1 for a single word.
     query: frozenset[int]  # The query's stems.
     result_at: np.ndarray  # The query follows the last result.
-    term_at: np.ndarray  # [2, word]: the single term and the pair that start here, or -1.
+    term_at: np.ndarray  # [2, word]: the single term and the phrase that start here, or -1.
     before_at: np.ndarray  # The stem before this word in its phrase, or -1.
     after_at: np.ndarray
     meaningful_at: np.ndarray
@@ -60,16 +71,20 @@ def find_terms(texts: Sequence[str], query: str, language: str, *, pairs: bool) 
     ignored = _ignored(language)
     meaningful = [word not in ignored and (len(word) > 1 or bool(_UNSPACED.match(word))) for word in folded]
     stem_at, meaningful_at = stem_of[word_at], np.array(meaningful, bool)[word_at]
-    joined_at = np.fromiter(map(_WITHIN_PHRASE.__contains__, pieces[1::2]), bool)
-    after_at = np.where(joined_at, np.roll(stem_at, -1), -1)
+    gaps, gap_at = _numbered(pieces[1::2])
+    joined_at = np.array([gap in _WITHIN_PHRASE for gap in gaps], bool)[gap_at]
+    same_line_at = np.array(["\n" not in gap for gap in gaps], bool)[gap_at]
+    next_at = np.roll(stem_at, -1)
+    after_at = np.where(joined_at, next_at, -1)
     before_at = np.roll(np.where(joined_at, stem_at, -1), 1)
 
     query_stems = stem_at[result_at == len(texts)]
     single_at = meaningful_at & ~np.isin(stem_at, query_stems)
-    pair_at = pairs & joined_at & meaningful_at & np.roll(meaningful_at, -1) & (single_at | np.roll(single_at, -1))
+    pair_at = pairs & same_line_at & meaningful_at & np.roll(meaningful_at, -1) & (single_at | np.roll(single_at, -1))
     base = len(stems) + 1
-    code_at = np.where([single_at, pair_at], [stem_at * base, stem_at * base + after_at + 1], -1)
+    code_at = np.where([single_at, pair_at], [stem_at * base, stem_at * base + next_at + 1], -1)
     codes, term_at, counts = _count_shared(code_at, result_at, len(texts))
+    term_at[1, ~joined_at] = -1  # A pair across punctuation is evidence, but no phrase.
     term_stems = np.column_stack([codes // base, codes % base - 1])
     query_set = frozenset(query_stems.tolist())
     return Terms(counts, term_stems, query_set, result_at, term_at, before_at, after_at, meaningful_at, pieces)
@@ -94,7 +109,8 @@ def _stemmed(words: list[str], language: str) -> list[str]:
 
 @cache
 def _ignored(language: str) -> frozenset[str]:
-    return stop_words(language) | BOILERPLATE
+    filler = _ENGLISH_FILLER.split() if language == "en" else map(fold, stopwordsiso.stopwords(language))
+    return stop_words(language) | BOILERPLATE.union(filler)
 
 
 def _count_shared(
