@@ -23,6 +23,7 @@ from queryzoo.grouping.linear import (
 NOISE_EDGE = 2.25  # In standard deviations of the eigenvalues. A random graph's end at 2, by the semicircle law.
 FAINT, CLEAR = 0.2, 0.6  # An eigenvalue below the first is never a group, and one above the second always is.
 VOTING_ROUNDS = 2
+MISFIT = 1 / 3  # A result leaves its group below this share of the group's median membership.
 MOST_NEIGHBOURS = 128
 
 
@@ -41,10 +42,12 @@ def assign(counts: sparse.csr_array, groups: int | None, embeddings: np.ndarray 
 
     sources, _, converged = separate(_group_vectors(similarity, degrees, groups))
     labels = _vote(similarity, largest_source(sources), len(sources), keep_all=groups is not None)
-    members = indicators(labels, len(sources))
+    scores = _membership(similarity, indicators(labels, len(sources)))
+    for label in np.unique(labels[labels >= 0]):
+        labels[(labels == label) & (scores < MISFIT * np.median(scores[labels == label]))] = -1
     # A term's weight is the members that have it, times the share of its results that are members.
-    inside = with_entries(counts, np.ones(counts.nnz)).T @ members
-    return Assignment(labels, _membership(similarity(members), members), (inside**2 / frequency[:, None]).T, converged)
+    inside = with_entries(counts, np.ones(counts.nnz)).T @ indicators(labels, len(sources))
+    return Assignment(labels, scores, (inside**2 / frequency[:, None]).T, converged)
 
 
 def _cosines(rows: sparse.csr_array) -> Operator:
@@ -100,8 +103,9 @@ def _vote(similarity: Operator, labels: np.ndarray, count: int, keep_all: bool) 
     return labels
 
 
-def _membership(votes: np.ndarray, members: np.ndarray) -> np.ndarray:
+def _membership(similarity: Operator, members: np.ndarray) -> np.ndarray:
     """The geometric mean of the share of a result's similarity that is to its group, and its size beside the best."""
+    votes = similarity(members)
     own = (votes * members).clip(min=0)
     share = own.sum(axis=1) / np.maximum(votes.sum(axis=1), 1e-9)
     strength = np.sum(own / np.maximum(own.max(axis=0), 1e-9), axis=1)

@@ -34,6 +34,7 @@ whenever whereas whether whole yet yourself"""
 _MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark).startswith("M"))
 _WORD = re.compile(rf"([^\W_][\w{_MARKS}\u200c]*)")
 _WITHIN_PHRASE = frozenset(" -'’")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 _HIGHLIGHT = re.compile("</?(?:b|em|mark|strong)>")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _INSERTED_SPACE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
@@ -48,8 +49,8 @@ class Terms:
     query: frozenset[int]  # The query's stems.
     result_at: np.ndarray  # The query follows the last result.
     term_at: np.ndarray  # [2, word]: the single term and the phrase that start here, or -1.
-    before_at: np.ndarray  # The stem before this word in its phrase, or -1.
-    after_at: np.ndarray
+    stem_at: np.ndarray
+    joined_at: np.ndarray  # Whether no punctuation parts this word from the next.
     meaningful_at: np.ndarray
     pieces: list[str]  # The words, each followed by what parts it from the next.
 
@@ -74,26 +75,23 @@ def find_terms(texts: Sequence[str], query: str, language: str, *, pairs: bool) 
     gaps, gap_at = _numbered(pieces[1::2])
     joined_at = np.array([gap in _WITHIN_PHRASE for gap in gaps], bool)[gap_at]
     same_line_at = np.array(["\n" not in gap for gap in gaps], bool)[gap_at]
-    next_at = np.roll(stem_at, -1)
-    after_at = np.where(joined_at, next_at, -1)
-    before_at = np.roll(np.where(joined_at, stem_at, -1), 1)
 
     query_stems = stem_at[result_at == len(texts)]
     single_at = meaningful_at & ~np.isin(stem_at, query_stems)
     pair_at = pairs & same_line_at & meaningful_at & np.roll(meaningful_at, -1) & (single_at | np.roll(single_at, -1))
     base = len(stems) + 1
-    code_at = np.where([single_at, pair_at], [stem_at * base, stem_at * base + next_at + 1], -1)
+    code_at = np.where([single_at, pair_at], [stem_at * base, stem_at * base + np.roll(stem_at, -1) + 1], -1)
     codes, term_at, counts = _count_shared(code_at, result_at, len(texts))
     term_at[1, ~joined_at] = -1  # A pair across punctuation is evidence, but no phrase.
     term_stems = np.column_stack([codes // base, codes % base - 1])
     query_set = frozenset(query_stems.tolist())
-    return Terms(counts, term_stems, query_set, result_at, term_at, before_at, after_at, meaningful_at, pieces)
+    return Terms(counts, term_stems, query_set, result_at, term_at, stem_at, joined_at, meaningful_at, pieces)
 
 
 def _pieces(text: str, language: str) -> list[str]:
     """Word, gap, word, gap and so on. Each line ends a phrase."""
-    text = segment(_HIGHLIGHT.sub("", html.unescape(text)), language)
-    return _WORD.split(text + "\n")[1:]
+    plain = _HIGHLIGHT.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+    return _WORD.split(segment(plain, language) + "\n")[1:]
 
 
 def _numbered(items: list[str]) -> tuple[list[str], np.ndarray]:
