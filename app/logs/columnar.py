@@ -4,7 +4,7 @@ Arrow's own conversions (`pa.array`, `to_numpy`, Python scalars as arguments) im
 preparing a mid-sized log. These go through buffers instead.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from queryzoo.cells import text, texts
 from queryzoo.zoo.corpus import Ids
 
 Mask = NDArray[np.bool_]
@@ -33,12 +34,6 @@ def to_numpy(values: pa.Array | pa.ChunkedArray, missing: float = -1) -> NDArray
     if values.null_count:
         values = pc.coalesce(values, to_arrow(np.array([missing], dtype))[0])
     return np.from_dlpack(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values)
-
-
-def texts(strings: Iterable[str]) -> pa.Array:
-    encoded = [string.encode(errors="replace") for string in strings]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.Array.from_buffers(pa.string(), len(encoded), [None, *map(pa.py_buffer, (offsets, b"".join(encoded)))])
 
 
 def take(values: Text, ids: NDArray) -> Text:
@@ -73,21 +68,29 @@ class Coded(NamedTuple):
         changed = encode(change(self.names))
         return Coded(lookup(changed.codes, self.codes), changed.names)
 
+    def spelled(self) -> pa.Array:
+        """The text again, with "" for none."""
+        return take(pa.concat_arrays([self.names, texts([""])]), np.where(self.codes < 0, len(self.names), self.codes))
+
 
 def encode(values: Text, *, ordered: bool = True) -> Coded:
     """Code text; null and "" get -1. Ordered names run from short to long, so 9 precedes 10 whatever the row order."""
     encoded = pc.dictionary_encode(values.cast(pa.string()))
     chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
     names = chunks[-1].dictionary if chunks else texts([])
-    lengths = pc.binary_length(names)
-    order = np.arange(len(names))
-    if ordered:
-        keys = pa.table({"length": lengths, "name": names})
-        order = to_numpy(pc.sort_indices(keys, [("length", "ascending"), ("name", "ascending")]))
-    order = order[to_numpy(lengths)[order] > 0]
+    order = _short_to_long(names) if ordered else np.arange(len(names))
+    order = order[to_numpy(pc.binary_length(names))[order] > 0]
     code = np.full(len(names), -1, np.int32)
     code[order] = np.arange(len(order))
     return Coded(lookup(code, to_numpy(pa.chunked_array([c.indices for c in chunks], pa.int32()))), take(names, order))
+
+
+def _short_to_long(names: pa.Array) -> NDArray:
+    lengths = pc.binary_length(names)
+    if pc.all(pc.ascii_is_decimal(names)).as_py() and pc.max(lengths).as_py() <= 18:  # Numbers sort much faster.
+        return np.argsort(10 ** to_numpy(lengths).astype(np.int64) + to_numpy(names.cast(pa.int64())))
+    keys = pa.table({"length": lengths, "name": names})
+    return to_numpy(pc.sort_indices(keys, [("length", "ascending"), ("name", "ascending")]))
 
 
 def lookup(table: NDArray, ids: NDArray) -> NDArray:
@@ -98,6 +101,13 @@ def lookup(table: NDArray, ids: NDArray) -> NDArray:
 def positions(keep: Mask) -> Ids:
     """Each entry's position among those kept, or -1."""
     return np.where(keep, np.cumsum(keep, dtype=np.int32) - 1, np.int32(-1))
+
+
+def tally(ids: Ids, size: int) -> Ids:
+    """`np.bincount`, without its 64-bit copy of the ids."""
+    counts = np.zeros(size, np.int32)
+    np.add.at(counts, ids, np.int32(1))
+    return counts
 
 
 def changes(*columns: NDArray) -> Mask:
@@ -149,7 +159,7 @@ class Lists(NamedTuple):
 
     def of(self, owners: Ids) -> "Lists":
         """The lists of these owners, in this order. The owner -1 has an empty list."""
-        sizes = np.bincount(self.owner, minlength=self.owners + 1).astype(np.int32)
+        sizes = tally(self.owner, self.owners + 1)
         starts, sizes = (np.cumsum(sizes, dtype=np.int32) - sizes)[owners], sizes[owners]
         source = np.repeat(starts - (np.cumsum(sizes, dtype=np.int32) - sizes), sizes)
         source += np.arange(len(source), dtype=np.int32)
@@ -166,8 +176,6 @@ def split(values: pa.Array) -> tuple[Lists, pa.Array]:
 
 def code_points(values: pa.Array) -> Lists:
     """Each value's characters as numbers."""
-    whole = pc.binary_join(
-        pa.ListArray.from_arrays(to_arrow(np.array([0, len(values)], np.int32)), values), texts([""])[0]
-    )
+    whole = pc.binary_join(pa.ListArray.from_arrays(to_arrow(np.array([0, len(values)], np.int32)), values), text(""))
     owner = np.repeat(np.arange(len(values), dtype=np.int32), to_numpy(pc.utf8_length(values)))
     return Lists(owner, np.frombuffer(whole[0].as_py().encode("utf-32-le"), "<u4"), len(values))

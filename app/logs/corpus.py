@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.logs.columnar import Coded, changes, encode, find, joint, lookup, take, texts, to_numpy
+from queryzoo.cells import as_text, find_column
+from queryzoo.logs.columnar import Coded, changes, encode, find, joint, lookup, take, to_numpy
 from queryzoo.logs.settings import Preparation
 from queryzoo.zoo.corpus import Column, CorpusArrays, Ids, Measure
 from queryzoo.zoo.errors import QueryzooError
@@ -44,8 +45,7 @@ class Corpus:
 
     def session_users(self) -> pa.Array:
         """The name of each session's user, whether or not a model knows it."""
-        codes, names = self.origin.session_users if self.origin else (self.arrays.session_user, self.users)
-        return take(pa.concat_arrays([names, texts([""])]), np.where(codes < 0, len(names), codes))
+        return (self.origin.session_users if self.origin else Coded(self.arrays.session_user, self.users)).spelled()
 
     def with_columns(self, categories: Iterable[str] = (), numbers: Iterable[str] = ()) -> Self:
         """Add columns of the log: each search's distinct values of a category, and its mean of a number."""
@@ -63,7 +63,7 @@ class Corpus:
 
     def has_column(self, name: str) -> bool:
         """Whether `with_columns` would find this column in the log."""
-        return self._position(name) is not None
+        return self.origin is not None and find_column(self.origin.source, [name]) is not None
 
     def in_vocabularies(self, vocabularies: Mapping[str, pa.Array]) -> Self:
         """The same sessions with these columns and their ids. Other values are left out, and counted in `unknown`."""
@@ -93,26 +93,18 @@ class Corpus:
     def __repr__(self) -> str:
         return f"<Corpus of {self.arrays.users:,} users and {self.arrays.sessions:,} sessions>"
 
-    def _position(self, name: str) -> int | None:
-        names = self.origin.source.column_names if self.origin else []
-        alike = [i for i, other in enumerate(names) if other.strip().casefold() == name.strip().casefold()]
-        return names.index(name) if name in names else next(iter(alike), None)
-
     def _cells(self, name: str) -> tuple[Ids, pa.ChunkedArray]:
         """The search of each kept row, and its text in this column."""
         if self.origin is None:
             raise QueryzooError(f"This corpus no longer has its log, so {name!r} cannot be added. Prepare it again.")
         source, search = self.origin.source, self.origin.row_search
-        if (position := self._position(name)) is None:
+        if (column := find_column(source, [name])) is None:
             raise QueryzooError(
                 f"The model needs a column {name!r}, but the log has only: {', '.join(source.column_names)}. "
                 "Rename the column, or choose a model without it."
             )
         kept = np.flatnonzero(search >= 0)
-        try:
-            return search[kept], take(source.column(position), kept).cast(pa.string())
-        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
-            raise QueryzooError(f"The column {name!r} holds lists or records. Give it one value a row.") from None
+        return search[kept], take(as_text(source[column]), kept)
 
 
 def _missing(names: Iterable[str], present: Mapping[str, object]) -> list[str]:

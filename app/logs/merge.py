@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from queryzoo.cells import texts
 from queryzoo.logs.columnar import (
     Lists,
     Mask,
@@ -18,7 +19,6 @@ from queryzoo.logs.columnar import (
     ranks,
     scatter,
     take,
-    texts,
     to_arrow,
     to_numpy,
 )

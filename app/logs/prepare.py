@@ -1,23 +1,25 @@
 """Preparing a log for fitting, for scoring, and for updating a model."""
 
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from queryzoo.logs.assemble import Draft, assemble, prune
-from queryzoo.logs.columnar import find, texts, to_arrow
+from queryzoo.cells import texts
+from queryzoo.logs.assemble import Draft, assemble
+from queryzoo.logs.columnar import Coded, find, to_arrow
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.log import Log, ReadOptions
 from queryzoo.logs.merge import merge
-from queryzoo.logs.rows import coded, sort_rows
+from queryzoo.logs.prune import prune
+from queryzoo.logs.rows import Rows, sort_rows
 from queryzoo.logs.settings import Preparation, Synonyms, session_settings
 from queryzoo.logs.terms import guess_language, resolve_stopwords
-from queryzoo.logs.urls import choose_clicks, click_targets
+from queryzoo.logs.urls import code_clicks
 from queryzoo.words import language_code
 from queryzoo.zoo.corpus import Ids
 from queryzoo.zoo.errors import QueryzooError
@@ -65,16 +67,13 @@ def prepare(
         clicks=clicks or "host",
         keep_robots=keep_robots,
     )
-    rows, urls = sort_rows(log, settings), coded(log, "url")
+    rows, targets, clicks = _code(log, settings, clicks)
     needs_language = settings.tokenizer == "unicode" or settings.method == "reformulation" or stopwords == "auto"
     if needs_language and not language:
         settings = replace(settings, language=guess_language(rows.query.names))
-    settings = replace(
-        settings, stopwords=resolve_stopwords(stopwords, settings.language), clicks=clicks or choose_clicks(urls.names)
-    )
-    urls = urls.map(partial(click_targets, clicks=settings.clicks))
-    draft = assemble(log, rows, urls, settings)
-    del rows, urls
+    settings = replace(settings, stopwords=resolve_stopwords(stopwords, settings.language), clicks=clicks)
+    draft = assemble(log, rows, targets, settings)
+    del rows, targets
     terms = draft.corpus.arrays.columns["term"]
     if min_count is None and len(terms.value) >= max(LARGE, 2 * terms.size):
         draft = draft._replace(corpus=replace(draft.corpus, preparation=replace(settings, min_count=2)))
@@ -113,8 +112,16 @@ def extend(corpus: Corpus, log: Any) -> tuple[Corpus, Ids]:
 
 def _draft(log: Any, settings: Preparation) -> Draft:
     log = _as_log(log, settings.reading)
-    urls = coded(log, "url", ordered=False).map(partial(click_targets, clicks=settings.clicks))
-    return assemble(log, sort_rows(log, settings), urls, settings)
+    rows, targets, _ = _code(log, settings, settings.clicks)
+    return assemble(log, rows, targets, settings)
+
+
+def _code(log: Log, settings: Preparation, clicks: str | None) -> tuple[Rows, Coded, str]:
+    with ThreadPoolExecutor(1) as beside:  # Arrow and NumPy release the interpreter's lock.
+        targets = beside.submit(code_clicks, log, clicks)
+        result = sort_rows(log, settings), *targets.result()
+    pa.default_memory_pool().release_unused()  # What follows is NumPy's work, which cannot reuse Arrow's memory.
+    return result
 
 
 def _as_log(source: Any, options: ReadOptions) -> Log:

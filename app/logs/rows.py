@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from queryzoo.logs.columnar import Coded, encode, find, joint, lookup, ranks, texts, to_numpy
+from queryzoo.cells import texts
+from queryzoo.logs.columnar import Coded, encode, find, joint, lookup, ranks, to_numpy
 from queryzoo.logs.log import Log
 from queryzoo.logs.settings import Preparation
 from queryzoo.logs.terms import normalise

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from queryzoo.cells import text, texts
 from queryzoo.logs import similarity
-from queryzoo.logs.columnar import Mask, changes, firsts, joint, ranks, scatter, take, texts, to_arrow
+from queryzoo.logs.columnar import Mask, changes, firsts, joint, ranks, scatter, take, to_arrow
 from queryzoo.logs.log import Log
 from queryzoo.logs.rows import Rows, sort_rows
 from queryzoo.logs.settings import Preparation, Synonyms, session_settings
@@ -47,11 +48,11 @@ def find_sessions(rows: Rows, settings: Preparation) -> Groups:
 
 def session_names(rows: Rows, sessions: Groups) -> pa.Array:
     """The given id of each session or else its number, marked where it could be taken for a given id."""
-    numbers = to_arrow(np.arange(1, len(sessions.first_row) + 1)).cast(pa.string())
+    numbers = to_arrow(np.arange(1, len(sessions.first_row) + 1, dtype=np.int32)).cast(pa.string())
     if len(rows.given.names) == 0:
         return numbers
     given = rows.given.codes[sessions.first_row]
-    marked = pc.binary_join_element_wise(texts(["auto"])[0], numbers, texts(["-"])[0])
+    marked = pc.binary_join_element_wise(text("auto"), numbers, text("-"))
     return pc.if_else(to_arrow(given >= 0), take(rows.given.names, np.maximum(given, 0)), marked)
 
 
@@ -91,14 +92,14 @@ def _starts(rows: Rows, among: Mask, settings: Preparation) -> Mask:
     if settings.method == "timeout":
         starts[starts] = gap > 60 * settings.timeout
         return starts
-    names = pa.concat_arrays([pc.utf8_slice_codeunits(rows.query.names, 0, COMPARED), texts([""])])
+    names = pa.concat_arrays([rows.query.names, texts([""])])
     broken = np.empty(len(gap), bool)
     for start in range(0, len(gap), BLOCK):
         before = min(start, CONTEXT)
         block = slice(start - before, start + BLOCK + CONTEXT)
-        text = take(names, query[block] % len(names))
-        text = normalise(text) if settings.tokenizer == "whitespace" else text
-        broken[start : start + BLOCK] = _breaks(text, gap[block], settings)[before : before + BLOCK]
+        queries = pc.utf8_slice_codeunits(take(names, query[block] % len(names)), 0, COMPARED)
+        queries = normalise(queries) if settings.tokenizer == "whitespace" else queries
+        broken[start : start + BLOCK] = _breaks(queries, gap[block], settings)[before : before + BLOCK]
     starts[starts] = broken
     return starts
 

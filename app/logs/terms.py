@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from queryzoo import words
-from queryzoo.logs.columnar import Lists, find, matches, positions, rewrite, split, take, texts, to_numpy
+from queryzoo.cells import texts
+from queryzoo.logs.columnar import Lists, find, matches, positions, rewrite, split, take, to_numpy
 from queryzoo.logs.settings import Preparation, read_lines
 
 _LETTERS = r"\pL\pN\pM"

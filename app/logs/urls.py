@@ -4,12 +4,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.logs.columnar import matches, rewrite, take, texts, to_arrow, to_numpy
+from queryzoo.cells import text
+from queryzoo.logs.columnar import Coded, encode, lookup, matches, rewrite, to_numpy
+from queryzoo.logs.log import Log
+from queryzoo.logs.rows import coded
 
 _SCHEME = r"(?:[A-Za-z][A-Za-z0-9+.-]*:)?//"
 # Without a scheme, only a dotted name before a path or with a common ending is a host: "manual.pdf" is an id.
 _ADDRESS = rf"^(?:{_SCHEME}[^/?#]|(?i:www\.|[a-z0-9.-]+\.(?:[a-z]{{2,}}(?::\d+)?/|(?:com|org|net|edu|gov)$)))"
-_PARTS = rf"(?s)^(?:{_SCHEME})?(?:[^/?#]*@)?(?i:www\.)?(?P<host>[^/?#]*?)\.?(?::\d+)?(?P<page>[/?#].*)?$"
+_BEFORE_HOST = rf"^(?:{_SCHEME})?(?:[^/?#]*@)?(?i:www\.)?"
+_AFTER_HOST = r"(?s)\.?(?::\d+)?(?:[/?#].*)?$"
 _TRACKERS = "utm_[a-z_]*|gclid|gclsrc|gbraid|wbraid|gad_source|dclid|fbclid|msclkid|yclid|twclid|ttclid|igshid|srsltid"
 _TRACKING = rf"(?i)([?&])(?:{_TRACKERS}|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok|phpsessid|jsessionid)=[^&]*"
 _TIDYING = {
@@ -25,11 +29,12 @@ def click_targets(urls: pa.Array, clicks: str = "host") -> pa.Array:
     """Each address as its host, or as host and page without tracking parameters. Both lose the scheme and "www."."""
 
     def reduce(addresses: pa.Array) -> pa.Array:
-        parts = pc.extract_regex(addresses, _PARTS)
-        host = pc.utf8_lower(parts.field("host"))
+        addresses = pc.replace_substring_regex(addresses, _BEFORE_HOST, "")
+        host = pc.utf8_lower(pc.replace_substring_regex(addresses, _AFTER_HOST, ""))
         if clicks == "host":
             return host
-        return pc.binary_join_element_wise(host, _tidy(parts.field("page")), texts([""])[0])
+        page = pc.replace_substring_regex(addresses, "^[^/?#]+", "")
+        return pc.binary_join_element_wise(host, _tidy(page), text(""))
 
     urls = pc.utf8_trim_whitespace(urls)
     address = matches(urls, _ADDRESS)
@@ -43,10 +48,13 @@ def _tidy(pages: pa.Array) -> pa.Array:
     return pages
 
 
-def choose_clicks(urls: pa.Array) -> str:
-    """Hosts, unless nearly all pages are on one host, as in a site's own search: there the host says nothing."""
-    sample = take(urls, np.arange(0, len(urls), len(urls) // 1000 + 1))
-    pages = pc.unique(click_targets(sample, "url"))
-    hosts = pc.list_element(pc.split_pattern_regex(pages, "[/?#]", max_splits=1), to_arrow(np.zeros(1, int))[0])
-    commonest = to_numpy(pc.value_counts(hosts).field("counts")).max(initial=0)
-    return "url" if commonest >= max(10, 0.9 * len(pages)) else "host"
+def code_clicks(log: Log, clicks: str | None) -> tuple[Coded, str]:
+    """What each row clicked, and whether that is its "host" or its "url".
+
+    The default is the host, unless nearly all pages are on one, as in a site's own search: there it says nothing.
+    """
+    urls = coded(log, "url", ordered=False)
+    targets = encode(click_targets(urls.names, clicks or "host"))
+    if clicks is None and np.bincount(targets.codes + 1).max(initial=0) >= max(10, 0.9 * len(urls.names)):
+        return code_clicks(log, "url")
+    return Coded(lookup(targets.codes, urls.codes), targets.names), clicks or "host"

@@ -21,10 +21,8 @@ def command(logs: tuple[str, ...], preparing: dict[str, Any], reading: dict[str,
     log = read_log(logs, **reading)
     unused = [name for name in log.source.column_names if name not in log.columns.values()]
     _section("Read", [f"{len(log):,} rows", *log.notes])
-    _section(
-        "Columns",
-        [f"{role}: {name}" for role, name in log.columns.items()] + [f"not used: {textwrap.shorten(', '.join(unused), 200)}"] * bool(unused),
-    )
+    roles = {**log.columns, "not used": textwrap.shorten(", ".join(unused), 200)}
+    _section("Columns", [f"{role}: {name}" for role, name in roles.items() if name])
     corpus = prepare(log, **preparing)  # After the above, which helps most when this fails.
     _section("Settings", corpus.preparation.summary().splitlines())
     _section("Prepared", corpus.summary().splitlines())
