@@ -3,17 +3,16 @@
 pyarrow imports pandas, which is slow, whenever it converts a Python value. `texts` and `text` get round that.
 """
 
-import json
 import re
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 NULL = pa.nulls(1, pa.string())[0]
 
 
@@ -29,6 +28,14 @@ def text(value: str) -> pa.Scalar:
 
 def count(mask: Column) -> int:
     return pc.sum(mask).as_py() or 0
+
+
+def all_match(column: Column, pattern: str) -> bool:
+    """Whether a column of text has values, and they all match. The first few settle most cases."""
+    if not pa.types.is_string(column.type):
+        return False
+    start = pc.match_substring_regex(column[:100], pattern)
+    return pc.all(start, min_count=0).as_py() and bool(pc.all(pc.match_substring_regex(column, pattern)).as_py())
 
 
 def without(column: Column, values: Iterable[str]) -> Column:
@@ -48,9 +55,10 @@ def as_text(column: Column) -> Column:
     """Spell any column as text: times in ISO 8601 and UTC, whole numbers without a point, nested values as JSON."""
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return as_text(column.cast(pa.dictionary(kind.index_type, pa.string())).cast(pa.string()))
+        return column.cast(pa.dictionary(kind.index_type, pa.string())).cast(pa.string())
     if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
-        return pa.array(map(_json, column.to_pylist()), pa.string())
+        sql = f"SELECT {'to_json(cell)' if pa.types.is_nested(kind) else 'cell'}::VARCHAR FROM cells"
+        return query_arrow(sql, cells=pa.table({"cell": column}))[0].combine_chunks()
     if pa.types.is_timestamp(kind):
         spelled = column.cast(pa.timestamp("us"), safe=False).cast(pa.string())
         spelled = pc.replace_substring(pc.replace_substring(spelled, ".000000", ""), " ", "T")
@@ -63,10 +71,15 @@ def as_text(column: Column) -> Column:
     return column.cast(pa.string())
 
 
-def _json(value: Any) -> str | None:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return None if value is None else str(value)
+def query_arrow(sql: str, parameters: Sequence[Any] = (), **tables: pa.Table) -> pa.Table:
+    """Run SQL over Arrow tables, in UTC whatever the machine's zone."""
+    import duckdb
+
+    with duckdb.connect() as database:
+        database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        for name, table in tables.items():
+            database.register(name, table)
+        return pa.table(database.sql(sql, params=parameters))
 
 
 def name_key(name: str) -> str:

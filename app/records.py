@@ -1,6 +1,7 @@
 """JSON records and spreadsheets as tables of text."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import IO, Any, TextIO
@@ -8,7 +9,7 @@ from typing import IO, Any, TextIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import distinct_names, find_header, name_key, texts, tidy
+from queryzoo.cells import distinct_names, find_header, name_key, query_arrow, texts, tidy
 from queryzoo.delimited import HEADER_LINES
 from queryzoo.zoo.errors import QueryzooError
 
@@ -16,26 +17,16 @@ BLOCK = 1 << 24
 WIDEST_OBJECT = 200  # A nested object with more keys is a mapping, not a group of columns, and stays JSON.
 
 
-def query_arrow(sql: str, parameters: Sequence[Any] = (), **tables: pa.Table) -> pa.Table:
-    """Run SQL over Arrow tables, in UTC whatever the machine's zone."""
-    import duckdb
-
-    with duckdb.connect() as database:
-        database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-        for name, table in tables.items():
-            database.register(name, table)
-        return pa.table(database.sql(sql, params=parameters))
-
-
 def read_json(file: TextIO, expected: Iterable[str]) -> pa.Table:
     """JSON Lines, or one document that holds a list of objects. Nested fields get dotted names."""
     start = file.read(BLOCK) + file.readline()
     first, _, others = start.strip().partition("\n")
+    blocks: Iterable[str]
     if first.startswith("{") and first.rstrip().endswith("}") and others:
         blocks = chain([start], iter(lambda: file.read(BLOCK) + file.readline(), ""))
     else:
         records = _records(start + file.read(), set(map(name_key, expected)))
-        blocks = chain(["\n".join(map(json.dumps, records))])
+        blocks = ["\n".join(map(json.dumps, records))]
     tables, line = [], 1
     for block in blocks:
         tables.append(_flatten(tidy(pc.split_pattern(texts([block.removesuffix("\n")]), "\n").flatten()), line))
@@ -46,10 +37,10 @@ def read_json(file: TextIO, expected: Iterable[str]) -> pa.Table:
 def _records(document: str, expected: set[str]) -> list[Any]:
     """The outermost list of objects, or the one record that the document is."""
     values: list[Any] = []
-    decoder, end = json.JSONDecoder(strict=False), 0
+    decoder, visible, end = json.JSONDecoder(strict=False), re.compile(r"\S"), 0
     try:
-        while (end := json.decoder.WHITESPACE.match(document, end).end()) < len(document):  # type: ignore[attr-defined]
-            value, end = decoder.raw_decode(document, end)
+        while start := visible.search(document, end):
+            value, end = decoder.raw_decode(document, start.start())
             values.append(value)
     except json.JSONDecodeError as error:
         raise QueryzooError(f"line {error.lineno} is not valid JSON ({error.msg}). Mend or remove it.") from error
@@ -61,7 +52,7 @@ def _records(document: str, expected: set[str]) -> list[Any]:
             return value
         if isinstance(value, dict) and len(expected.intersection(map(name_key, value))) < 2:
             queue.extend(value.values())
-    return values
+    return [value for value in values if value != []]
 
 
 def _flatten(lines: pa.Array, first_line: int) -> pa.Table:
@@ -96,9 +87,9 @@ def read_workbook(file: IO[bytes], expected: Sequence[str]) -> tuple[pa.Table, s
 
     try:
         book = CalamineWorkbook.from_filelike(file)
-        sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names}
     except CalamineError as error:
-        raise QueryzooError(f"it is not a readable spreadsheet ({error}). Save it again as .xlsx or .csv.") from error
+        raise QueryzooError(f"it is not a spreadsheet ({error}). Unzip it, or save it as .xlsx or .csv.") from error
     headers = {
         name: find_header([list(map(_spell, row)) for row in rows[:HEADER_LINES]], expected)
         for name, rows in sheets.items()

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple, TextIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import as_text, count, distinct_names, find_column, text, texts, tidy
+from queryzoo.cells import as_text, count, distinct_names, find_column, query_arrow, text, texts, tidy
 from queryzoo.delimited import SEPARATORS, read_delimited
 from queryzoo.output import replacing
-from queryzoo.records import query_arrow, read_json, read_workbook
+from queryzoo.records import read_json, read_workbook
 from queryzoo.zoo.errors import QueryzooError
 
 __all__ = ["check_table_name", "find_column", "read_table", "write_table"]
@@ -68,7 +68,7 @@ def load_table(
         if format == "xlsx":
             table, sheet, above = read_workbook(file, expected)
             layout = f"a spreadsheet, sheet {sheet!r}"
-        elif format in ("json", "jsonl") or (format is None and not names and _looks_like_json(file)):
+        elif format in ("json", "jsonl") or (format is None and not names and _is_json(path, file)):
             table, layout = read_json(_decoded(file, encoding), expected), "JSON records"
         else:
             table, separator, above = read_delimited(_decoded(file, encoding), expected, names)
@@ -96,6 +96,8 @@ def keep_rows(table: pa.Table, mask: pa.ChunkedArray) -> pa.Table:
 def from_frame(frame: Any) -> pa.Table:
     """Any data frame with every row, as trimmed text except for columns of times."""
     table = _arrow(frame)
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
     if not table.num_columns:
         return table
     batches = [pa.Table.from_batches([batch]) for batch in table.to_batches(BATCH)] or [table]
@@ -104,9 +106,7 @@ def from_frame(frame: Any) -> pa.Table:
 
 
 def _text_or_time(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_timestamp(column.type):
-        return column
-    return tidy(as_text(column))
+    return column if pa.types.is_timestamp(column.type) else tidy(as_text(column))
 
 
 def _arrow(frame: Any) -> pa.Table:
@@ -127,11 +127,16 @@ def _open(path: Path) -> Iterator[Any]:
     """The file's bytes, decompressed. Whatever goes wrong while they are read names the file."""
     try:
         with path.open("rb") as file:
+            if path.suffix.lower() in (".bz2", ".xz", ".zst", ".7z", ".tgz", ".rar"):
+                raise QueryzooError("only gzip is unpacked. Unpack it first.")
             yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
     except UnicodeError as error:
+        near = ""
+        if isinstance(error, UnicodeDecodeError):
+            near = f" near {error.object[max(0, error.start - 20) : error.end + 20]!r}"
         raise EncodingError(
-            f"{path} is not {getattr(error, 'encoding', 'Unicode').upper()} text. Save it as UTF-8, or name its "
-            "encoding with --encoding: cp1252 (Western Windows), gb18030 (Chinese), cp932 (Japanese), utf-16-le..."
+            f"{path} is not {getattr(error, 'encoding', 'Unicode').upper()} text{near}. Save it as UTF-8, or name "
+            "its encoding with --encoding, such as cp1252 (Western Windows), gb18030 (Chinese) or cp932 (Japanese)."
         ) from error
     except QueryzooError as error:
         raise QueryzooError(f"Cannot read {path}: {error}") from error
@@ -155,17 +160,20 @@ def _decoded(file: Any, encoding: str | None) -> TextIO:
         raise QueryzooError(f"there is no encoding {encoding!r}. Give --encoding a name such as cp1252.") from error
 
 
-def _looks_like_json(file: Any) -> bool:
+def _is_json(path: Path, file: Any) -> bool:
     start = file.peek(256)[:256].translate(None, b"\0\xff\xfe\xef\xbb\xbf \t\r\n")  # No marks, in UTF-8 or UTF-16.
-    return start.startswith((b'{"', b"[{", b"[]", b"{}"))
+    return start.startswith((b'{"', b"[{", b"[]", b"{}")) or _suffix(path) in (".json", ".jsonl", ".ndjson")
+
+
+def _suffix(path: str | Path) -> str:
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
 def check_table_name(path: str | Path | None) -> str:
     """The format that an output's name asks for, as one of `OUTPUTS`. Standard output gets CSV."""
     if path is None or str(path) == "-":
         return ".csv"
-    suffix = Path(Path(path).name.lower().removesuffix(".gz")).suffix
-    if suffix not in OUTPUTS:
+    if (suffix := _suffix(path)) not in OUTPUTS:
         raise QueryzooError(f"Cannot tell the format of {path}. End its name in one of {', '.join(OUTPUTS)}.")
     return suffix
 

@@ -10,7 +10,7 @@ USUAL_NAMES = {
         "distinct_id user_token user_key member_id account_id cookie_id device_id visitor customer cookie",
         "query": "user_query query query_text search_query search_term search_terms search_text search_string "
         "search_phrase search_keyword query_string queries keyword keywords search q term terms",
-        "time": "query_time timestamp datetime time search_time event_time event_timestamp query_timestamp "
+        "time": "timestamp datetime query_time time search_time event_time event_timestamp query_timestamp "
         "search_timestamp searched_at created_at timestamp_ms timestamp_utc time_utc unix_time epoch ts date "
         "search_date query_date event_date",
         "url": "click_url clicked_url url result_url clicked_item clicked_item_id clicked_id clicked_result "

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import as_text, count, find_column, name_key, text, tidy, without
+from queryzoo.cells import all_match, as_text, count, find_column, name_key, text, tidy, without
 from queryzoo.logs import ubi
 from queryzoo.logs.layouts import LAYOUTS, USUAL_NAMES
 from queryzoo.logs.log import Log, ReadOptions
-from queryzoo.logs.timestamps import MISSING, TIME_OF_DAY, TimeError, all_match, parse_times
+from queryzoo.logs.timestamps import MISSING, TIME_OF_DAY, TimeError, parse_times
 from queryzoo.tables import FORMATS, EncodingError, Loaded, first_line, from_frame, keep_rows, load_table
 from queryzoo.zoo.errors import QueryzooError
 
@@ -115,6 +115,8 @@ def _interpret(parts: list[Part], format: str | None, options: ReadOptions) -> L
         tables.append(table)
     source = _concatenate(tables)
     if is_ubi:
+        if not options.query_column and "user_query" not in source.column_names:
+            raise QueryzooError(f"{parts[0].name} has no user_query. Give the file of UBI queries as well.")
         columns = _find_columns(source, options, parts[0].name, ubi.NAMES)
     if not source.num_rows:
         raise QueryzooError(f"There are no rows in {', '.join(part.name for part in parts)}. Export the log again.")
@@ -125,6 +127,9 @@ def _interpret(parts: list[Part], format: str | None, options: ReadOptions) -> L
         cells["query"] = tidy(pc.replace_substring_regex(cells["query"], r"^\[(.*)\]$", r"\1"))
     if "url" in cells:
         cells["url"] = without(cells["url"], MISSING)
+    for role in cells.keys() & {"user", "url", "session"}:
+        if all_match(cells[role], r"^\d+\.0$"):  # pandas saves a column of whole numbers so if it has a gap.
+            cells[role] = pc.utf8_slice_codeunits(cells[role], 0, -2)
     if "time" in cells:
         ends = list(accumulate(map(len, tables)))
         layout = LAYOUTS.get(layouts.pop() or "") if len(layouts) == 1 else None
@@ -181,11 +186,12 @@ def _without_labels(table: pa.Table, columns: dict[str, str], dropped: Counter[s
     first, second = (pc.equal(table[name], text(name)) for name in names[-2:])
     if repeats := count(repeated := pc.and_(first, second)):
         dropped["repeated header"] += repeats
-        table = keep_rows(table, pc.invert(pc.coalesce(repeated, False)))
-    label, *others = ((name, table[name][-1:]) for name in table.column_names)
-    if name_key(str(label[1].to_pylist())) in ("total", "totals", "grandtotal", "sum") and all(
-        cell.null_count for name, cell in others if name in columns.values()
-    ):
+        table = keep_rows(table, pc.or_kleene(pc.invert(repeated), repeated.is_null()))
+    # Such a row has no query or, where its label takes the query's place, no time. Numeric ids may be summed.
+    last, query = table.slice(max(0, len(table) - 1)), columns["query"]
+    others = [columns["time"]] if "time" in columns else set(names) - {query}
+    is_blank = all(last[name].null_count for name in (others if table.column_names[0] == query else [query]))
+    if is_blank and name_key(str(last[0].to_pylist())) in ("total", "totals", "grandtotal", "sum"):
         dropped["row of totals"] += 1
         table = table.slice(0, len(table) - 1)
     return table

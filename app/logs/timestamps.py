@@ -8,17 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import Column, count, text, without
-from queryzoo.records import query_arrow
+from queryzoo.cells import Column, count, query_arrow, text, without
 from queryzoo.zoo.errors import QueryzooError
 
 LOCAL, UTC = pa.timestamp("us"), pa.timestamp("us", "UTC")
 SECOND, DAY = 10**6, 86_400 * 10**6
-MISSING = ("NULL", "null", "\\N", "NA", "N/A", "n/a", "NaT", "NaN", "nan", "None", "-")
+MISSING = ("NULL", "null", "\\N", "NA", "N/A", "n/a", "NaT", "NaN", "nan", "None", "-", "0000-00-00 00:00:00")
 ORDERS = ("day-first", "month-first")
-MONTHS = ("january", "february", "march", "april", "may", "june")
-MONTHS += ("july", "august", "september", "october", "november", "december")
-MONTH_NUMBERS = {name: n for n, month in enumerate(MONTHS, 1) for name in (month, month[:3], month[:4])}
+MONTHS = "january february march april may june july august september october november december"
+MONTH_NUMBERS = {name: n for n, month in enumerate(MONTHS.split(), 1) for name in (month, month[:3], month[:4])}
 ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
 ZONE_HOURS |= {"edt": -4, "est": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 
@@ -46,14 +44,6 @@ class TimeError(QueryzooError):
     def __init__(self, row: int, fault: str) -> None:
         super().__init__(fault)
         self.row = row
-
-
-def all_match(column: Column, pattern: str) -> bool:
-    """Whether a column of text has values, and they all match. The first value settles most cases."""
-    return pa.types.is_string(column.type) and all(
-        pc.all(pc.match_substring_regex(part, pattern), min_count=least).as_py()
-        for part, least in ((column[:1], 0), (column, 1))
-    )
 
 
 def parse_times(column: pa.ChunkedArray, time_format: str | None, zone: str | None) -> tuple[pa.ChunkedArray, str]:
@@ -177,7 +167,7 @@ def _from_dates(cells: pa.Array, day_first: bool, zone: str | None) -> pa.Array:
         coded = parts[name].dictionary_encode()
         known = {"": 0} | (words or {})
         values = [int(word) if word.isdigit() else known.get(word, -99) for word in coded.dictionary.to_pylist()]
-        return np.array(values, np.int64)[np.from_dlpack(coded.indices)]
+        return np.array(values, np.int64)[np.from_dlpack(coded.indices).astype(np.intp)]
 
     def length(name: str) -> np.ndarray:
         return np.from_dlpack(pc.binary_length(parts[name]))

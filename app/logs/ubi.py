@@ -3,8 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import count
-from queryzoo.records import query_arrow
+from queryzoo.cells import count, query_arrow, texts
 
 NAMES = {
     "user": ("client_id", "user_id"),  # Query records carry the client, and only events the user.
@@ -13,17 +12,18 @@ NAMES = {
     "url": ("event_attributes.object.object_id", "object_id"),
     "session": (),
 }
+CLICKS = ("click", "item_click")
 BULK_ACTIONS = ("index._index", "index._id", "create._index", "create._id")
 
 # A query id may be reused as the user types on, so a click goes to the last query before it that has its id.
-JOIN = """
+JOIN = f"""
 WITH recorded AS (SELECT * FROM records WHERE action IS NULL AND NOT bulk),
 queries AS (
     FROM recorded UNION ALL
     FROM records WHERE action IN ('search', 'on_search') AND query IS NOT NULL
         AND NOT EXISTS (FROM recorded WHERE recorded.id = records.id)
 ),
-clicks AS (FROM records WHERE action IN ('click', 'item_click')),
+clicks AS (FROM records WHERE action IN {CLICKS}),
 moments AS (SELECT id, time, max(row) AS row FROM queries GROUP BY ALL),
 earliest AS (SELECT id, first(row ORDER BY time, row) AS row FROM queries GROUP BY id),
 links AS (
@@ -43,7 +43,9 @@ ORDER BY query_row, click_row
 
 
 def is_ubi(names: set[str]) -> bool:
-    return "query_id" in names and "user_query" in names and not names.isdisjoint(("action_name", *BULK_ACTIONS))
+    return "query_id" in names and all(
+        names.intersection(signs) for signs in (("action_name", *BULK_ACTIONS), ("user_query", NAMES["url"][0]))
+    )
 
 
 def join_clicks(rows: pa.Table, source: pa.Table, columns: dict[str, str]) -> tuple[pa.Table, pa.Table, dict[str, int]]:
@@ -67,7 +69,7 @@ def join_clicks(rows: pa.Table, source: pa.Table, columns: dict[str, str]) -> tu
     used = pc.is_in(
         records["row"], pa.chunked_array(pairs["query_row"].chunks + pairs["click_row"].chunks, pa.uint64())
     )
-    lost_clicks = count(pc.and_not(pc.is_in(records["action"], pa.array(["click", "item_click"])), used))
+    lost_clicks = count(pc.and_not(pc.is_in(records["action"], texts(CLICKS)), used))
     bulk = count(records["bulk"])
     dropped = {
         "bulk instruction": bulk,

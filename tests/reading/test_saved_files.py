@@ -1,0 +1,263 @@
+"""A log gives the same rows however it was saved, or a message that names the cause."""
+
+import csv
+import gzip
+import io
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import click
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from click.testing import CliRunner
+
+from queryzoo.cli.read_options import OPTIONS, read_options
+from queryzoo.logs.log import ReadOptions
+from queryzoo.logs.read import expand, read_log
+from queryzoo.zoo.errors import QueryzooError
+
+HEADER = ["user", "query", "time", "url"]
+QUERIES = ["café noir", "null", "NA", "007", "shoes, red; cheap", '27" monitor', '"new york" hotel', '"open', ""]
+ROWS = [[f"0{n % 3}", q, f"2024-03-{n + 10} 09:15:0{n}", "http://a.example" * (n % 2)] for n, q in enumerate(QUERIES)]
+CLEAN = [
+    {"user": user, "query": query or None, "time": datetime.fromisoformat(time + "Z"), "url": url or None}
+    for user, query, time, url in ROWS
+]
+
+
+def saved(header=HEADER, rows=ROWS, **dialect):
+    file = io.StringIO()
+    csv.writer(file, **{"lineterminator": "\n"} | dialect).writerows([header, *rows])
+    return file.getvalue()
+
+
+def unquoted(rows):
+    return "".join("\t".join(row).rstrip("\t") + "\n" for row in rows)
+
+
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
+WAYS = {
+    "clean": saved(),
+    "semicolons": saved(delimiter=";"),
+    "bars": saved(delimiter="|"),
+    "tabs, quoted": saved(delimiter="\t"),
+    "tabs, all quoted": saved(delimiter="\t", quoting=csv.QUOTE_ALL),
+    "tabs, unquoted and short rows": unquoted([HEADER, *ROWS]),
+    "crlf": saved(lineterminator="\r\n"),
+    "cr": saved(lineterminator="\r"),
+    "no last line end": saved().rstrip("\n"),
+    "utf-8 mark": saved().encode("utf-8-sig"),
+    "utf-16": saved(delimiter="\t").encode("utf-16"),
+    "gzip": gzip.compress(saved().encode()),
+    "titles": "Search report,,,\nUser: all\n\n" + saved(),
+    "sep line": "sep=;\n" + saved(delimiter=";"),
+    "empty rows": saved(rows=[[], *ROWS[:2], [""] * 4, ["  "], *ROWS[2:], []]),
+    "header spellings": saved(["User ID ", "SEARCH_TERM", "Timestamp (UTC)", "clicked-url"]),
+    "column order": saved(HEADER[::-1], [row[::-1] for row in ROWS]),
+    "trailing separators": saved(rows=[[*row, ""] for row in ROWS]),
+    "spaces": saved(rows=[[f" {cell} " for cell in row] for row in ROWS]),
+    "totals": saved() + "Total,,,\n",
+    "joined files": saved(rows=ROWS[:3]) + saved(rows=ROWS[3:]),
+    "database nulls": saved(rows=[[*row[:3], row[3] or "\\N"] for row in ROWS]),
+    "json lines": LINES,
+    "json lines, utf-16": LINES.encode("utf-16"),
+    "json list": json.dumps(RECORDS, indent=1),
+    "json from jq": "\n".join(json.dumps(record, indent=1) for record in RECORDS),
+    "json search hits": json.dumps({"took": 1, "hits": {"hits": [{"_source": record} for record in RECORDS]}}),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="log.txt", **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_log(tmp_path / name, **options)
+
+    return read
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_every_way_of_saving_gives_the_clean_rows(read, way):
+    log = read(WAYS[way])
+    assert log.rows.to_pylist() == CLEAN
+    assert len(log.source) == len(CLEAN)
+
+
+def test_spreadsheet_with_a_cover_sheet_and_a_title(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About this export"])
+    sheet = book.create_sheet("Searches")
+    for row in [["Report"], [], HEADER, *([u, q, datetime.fromisoformat(t), url] for u, q, t, url in ROWS)]:
+        sheet.append(row)
+    sheet.append([12, 2024])
+    book.save(tmp_path / "log.xlsx")
+    *rows, last = read_log(tmp_path / "log.xlsx").rows.to_pylist()
+    assert rows == CLEAN
+    assert last == {"user": "12", "query": "2024", "time": None, "url": None}
+
+
+def test_parquet_and_frames(tmp_path):
+    table = pa.Table.from_pylist(CLEAN)
+    pq.write_table(table, tmp_path / "log.parquet")
+    frame = table.to_pandas()
+    views = table.set_column(1, "query", table["query"].cast(pa.string_view()))
+    for source in tmp_path / "log.parquet", table, views, frame.set_index("time"), frame.astype({"user": "category"}):
+        assert read_log(source).rows.to_pylist() == CLEAN
+
+
+def test_typed_cells_become_text():
+    frame = pd.DataFrame({"user": [123456789012.0, None], "query": [7, "x"], "tags": [["a"], None]})
+    assert read_log(frame).source.to_pydict() == {
+        "user": ["123456789012", None],
+        "query": ["7", "x"],
+        "tags": ['["a"]', None],
+    }
+
+
+def test_json_fields_may_be_nested_missing_or_of_mixed_types(read):
+    log = read('{"user": {"id": 12345678901234567890}, "q": 7}\n\n{"user": {"id": "007"}, "q": "null"}\n{"q": null}\n')
+    assert log.rows.to_pydict() == {"user": ["12345678901234567890", "007"], "query": ["7", "null"]}
+
+
+@pytest.mark.parametrize("queries", [['"a', "b", 'c"'], ['"a b"', "c", "d"], ['"a" "b"', '"c, d"', '""']])
+def test_quotes_in_unquoted_tabs_are_the_searchers(read, queries):
+    log = read(unquoted([["user", "query", "rank"], *(["u", query, "1"] for query in queries)]))
+    assert log.rows["query"].to_pylist() == queries
+
+
+def test_an_unmatched_quote_swallows_no_rows(read):
+    log = read('user,query,rank\n1,"open,1\n2,"a, b",2\n3,"x" y,3\n')
+    assert log.rows["query"].to_pylist() == ['"open', "a, b", '"x" y']
+
+
+def test_a_list_of_queries_is_a_log(read):
+    assert read("query\nshoes, red\nquery\nnull\n").rows.to_pydict() == {"query": ["shoes, red", "query", "null"]}
+
+
+def test_lines_without_a_row_are_counted(read):
+    assert read("Report\n" + saved() + "\n,,,\n" + saved() + "Total,,,\n").dropped == {
+        "above the header": 1,
+        "empty line": 2,
+        "repeated header": 1,
+        "row of totals": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "queries"),
+    [
+        ("time,query,user\n1700000000,a,1\nTotal,,1\n", ["a"]),
+        ("query,time,user\na,1700000000,1\nTotal,,1\n", ["a"]),
+        ("query,time,user\na,1700000000,1\ntotal,1700000001,1\n", ["a", "total"]),
+    ],
+)
+def test_a_row_of_totals_is_told_from_a_search_for_total(read, content, queries):
+    assert read(content).rows["query"].to_pylist() == queries
+
+
+def test_ids_saved_as_floats_lose_their_point(read):
+    log = read("user,query,sku\n12.0,1.0,3.0\n,2.0,3.1\n")
+    assert log.rows.to_pydict() == {"user": ["12", None], "query": ["1.0", "2.0"], "url": ["3.0", "3.1"]}
+
+
+def test_named_columns_and_sessions(read):
+    content = "who,what,session,query\n1,a,s1,b\n"
+    log = read(content, user_column="WHO", query_column="what")
+    assert log.rows.to_pylist() == [{"user": "1", "query": "a"}]
+    assert "--session-column" in log.notes[-1]
+    assert read(content, session_column="session").rows.to_pylist() == [{"query": "b", "session": "s1"}]
+
+
+def test_several_files_share_names_and_the_order_of_dates(tmp_path):
+    (tmp_path / "a.csv").write_text("user,query,time\n1,a,01/02/2024\n")
+    (tmp_path / "b.csv").write_text("Keyword;Date;UID;url\nb;13/02/2024;2;u\n")
+    log = read_log([tmp_path / "*.csv", tmp_path / "a.csv"])
+    assert log.rows.to_pylist() == [
+        {"user": "1", "query": "a", "time": datetime(2024, 2, 1, tzinfo=UTC), "url": None},
+        {"user": "2", "query": "b", "time": datetime(2024, 2, 13, tzinfo=UTC), "url": "u"},
+    ]
+    (tmp_path / "c.csv").write_text("user,query,time\n3,c,soon\n")
+    with pytest.raises(QueryzooError, match=r"c\.csv, 'soon' in the column 'time'.*--time-format"):
+        read_log(str(tmp_path / "*.csv"))
+
+
+def test_stored_and_spelled_times_mix(tmp_path):
+    pq.write_table(pa.table({"query": ["a"], "time": [datetime(2024, 1, 1, 9)]}), tmp_path / "a.parquet")
+    (tmp_path / "b.csv").write_text("query,time\nb,2024-01-01 09:00\n")
+    times = read_log(tmp_path / "*", timezone="Asia/Tokyo").rows["time"].to_pylist()
+    assert times == [datetime(2024, 1, 1, tzinfo=UTC)] * 2
+
+
+def test_a_name_with_brackets_is_not_a_glob(tmp_path):
+    (path := tmp_path / "log [1].csv").touch()
+    assert expand(path) == [path]
+
+
+def test_a_legacy_encoding_is_never_guessed(read):
+    with pytest.raises(QueryzooError, match="--encoding"):
+        read(saved().encode("cp1252"))
+    assert read(saved().encode("cp1252"), encoding="cp1252").rows.to_pylist() == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, r"log\.txt.*empty"),
+        ("[]", {}, r"log\.txt.*empty"),
+        ("user,query\n", {}, r"no rows in .*log\.txt"),
+        ("a,b\n1,search\n2,x\n", {}, r"log\.txt.*'a', 'b'.*--query-column"),
+        (saved(), {"time_column": "when"}, r"'when'.*log\.txt.*--time-column"),
+        ("user,query\n1,red, shoes\n", {}, r"log\.txt.*'1,red, shoes'.*quotes"),
+        (gzip.compress(saved().encode())[:-20], {}, r"log\.txt.*cut short"),
+        (b"PAR1 and no more", {}, r"log\.txt.*cut short"),
+        (b"PK\x03\x04 and no more", {}, r"log\.txt.*not a spreadsheet"),
+        (LINES + '{"user": "1", "que', {}, r"log\.txt.*line 10"),
+        (saved().encode("utf-16-le"), {}, "--encoding"),
+        (saved(), {"encoding": "klingon"}, "no encoding 'klingon'"),
+        (saved(), {"format": "xml"}, "no format 'xml'"),
+        (saved(), {"column": "x"}, "no option 'column'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_faults_name_their_cause(read, content, options, message):
+    with pytest.raises(QueryzooError, match=message):
+        read(content, **options)
+
+
+def test_sources_that_are_not_logs(tmp_path):
+    for source, message in (tmp_path, "is a folder"), (tmp_path / "*.csv", "no file"), (7, "A log is"), ([], "A log"):
+        with pytest.raises(QueryzooError, match=message):
+            read_log(source)
+
+
+def test_rows_share_their_text_with_the_source(read):
+    log = read(saved())
+    assert log.rows["query"].chunk(0).buffers()[2].address == log.source["query"].chunk(0).buffers()[2].address
+
+
+def test_delimited_text_is_read_without_slow_imports(tmp_path):
+    for number, way in enumerate(["gzip", "tabs, unquoted and short rows", "empty rows", "joined files"]):
+        content = WAYS[way]
+        (tmp_path / f"{number}.txt").write_bytes(content if isinstance(content, bytes) else content.encode())
+    (tmp_path / "epoch.txt").write_text("user,query,time\n1,a,1700000000\n")
+    code = "import sys; from queryzoo.logs.read import read_log; read_log(sys.argv[1]); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code, tmp_path / "*.txt"], text=True).split()
+    assert {"pandas", "duckdb", "jax"}.isdisjoint(modules)
+
+
+def test_commands_get_the_options_that_were_given():
+    @click.command()
+    @read_options
+    @click.argument("log")
+    def command(log, reading):
+        click.echo(json.dumps([log, reading]))
+
+    output = CliRunner().invoke(command, ["a.csv", "--time-format", "day-first"]).output
+    assert json.loads(output) == ["a.csv", {"time_format": "day-first"}]
+    assert list(OPTIONS) == list(vars(ReadOptions()))
