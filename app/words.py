@@ -77,8 +77,10 @@ def detect_language(counts: Mapping[str, int]) -> str:
             return code
 
     def evidence(code: str) -> int:
-        # Single Latin letters are sizes and models as often as words, and one word alone may be a name.
-        hits = [counts[word] for word in stop_words(code) & counts.keys() if len(word) > 1 or not word.isascii()]
+        # A lone Latin letter may be a size, a longer word English ("care" in Romanian), and any one word a name.
+        longest = 20 if code in _function_words() else 3
+        found = stop_words(code) & counts.keys()
+        hits = [counts[word] for word in found if 1 < len(word) <= longest or not word.isascii()]
         return sum(hits) - max(hits, default=0)
 
     best = max(["en", *_function_words(), *LANGUAGES], key=evidence)  # Ties go to the first.

@@ -163,7 +163,9 @@ class Lists(NamedTuple):
         starts, sizes = (np.cumsum(sizes, dtype=np.int32) - sizes)[owners], sizes[owners]
         source = np.repeat(starts - (np.cumsum(sizes, dtype=np.int32) - sizes), sizes)
         source += np.arange(len(source), dtype=np.int32)
-        return Lists(np.repeat(np.arange(len(owners), dtype=np.int32), sizes), self.value[source], len(owners))
+        value = self.value[source]
+        del source
+        return Lists(np.repeat(np.arange(len(owners), dtype=np.int32), sizes), value, len(owners))
 
 
 def split(values: pa.Array) -> tuple[Lists, pa.Array]:

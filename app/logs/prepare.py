@@ -1,5 +1,6 @@
 """Preparing a log for fitting, for scoring, and for updating a model."""
 
+import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
@@ -77,7 +78,8 @@ def prepare(
     terms = draft.corpus.arrays.columns["term"]
     if min_count is None and len(terms.value) >= max(LARGE, 2 * terms.size):
         draft = draft._replace(corpus=replace(draft.corpus, preparation=replace(settings, min_count=2)))
-    corpus = prune(draft)
+    # Whoever asks for a minimum of 1 is promised every term, a robot's too.
+    corpus = prune(draft, {"term": draft.corpus.vocabularies["term"]} if min_count == 1 else {})
     if corpus.arrays.sessions == 0:
         reasons = "; ".join(f"{reason}: {count:,}" for reason, count in corpus.dropped.items())
         advice = f"Rows dropped, {reasons}. Check the query column, or try --stopwords none --min-count 1."
@@ -105,9 +107,8 @@ def extend(corpus: Corpus, log: Any) -> tuple[Corpus, Ids]:
     Users and values keep their ids, and new ones follow. Searches that the corpus already has are not added again.
     """
     later = prune(_draft(log, corpus.preparation), corpus.vocabularies)
-    return merge(
-        corpus, later.with_columns(corpus.vocabularies.keys() - {"url"}, corpus.arrays.measures.keys() - {"time"})
-    )
+    later = later.with_columns(corpus.vocabularies.keys() - {"url"}, corpus.arrays.measures.keys() - {"time"})
+    return merge(corpus, later)
 
 
 def _draft(log: Any, settings: Preparation) -> Draft:
@@ -140,6 +141,8 @@ def _is_documents(source: Any) -> bool:
     """Whether this is a list of texts or of token lists, and not one of file names or records."""
     if not isinstance(source, list | tuple) or not all(isinstance(item, str | list | tuple) for item in source):
         return False
-    return not source or not all(
-        isinstance(item, str) and Path(item).suffix.lower() in _FILE_ENDINGS for item in source
-    )
+    return not source or not all(map(_names_file, source))
+
+
+def _names_file(item: Any) -> bool:
+    return isinstance(item, str) and (os.path.splitext(item)[1].lower() in _FILE_ENDINGS or os.path.isfile(item))

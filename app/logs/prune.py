@@ -12,7 +12,7 @@ from queryzoo.logs.corpus import Corpus
 from queryzoo.zoo.corpus import Column
 
 
-def prune(draft: Draft, known: Mapping[str, pa.Array] | None = None) -> Corpus:
+def prune(draft: Draft, known: Mapping[str, pa.Array]) -> Corpus:
     """Drop robots, empty queries, rare values that are not `known`, and the sessions that this leaves without terms."""
     corpus, robot = draft
     arrays, settings = corpus.arrays, corpus.preparation
@@ -25,9 +25,7 @@ def prune(draft: Draft, known: Mapping[str, pa.Array] | None = None) -> Corpus:
     for name, column in arrays.columns.items():
         counts = tally(column.value[(human & asked)[column.search]], column.size)
         frequent[name] = counts >= (1 if name == "query" else settings.min_count)
-        if name == "term" and settings.min_count == 1:
-            frequent[name][:] = True  # A minimum of 1 promises every term a place, a robot's too.
-        if known and name in known:
+        if name in known:
             frequent[name] |= find(corpus.vocabularies[name], known[name]) >= 0
     terms = arrays.columns["term"]
     worded = np.zeros(arrays.sessions, bool)

@@ -4,17 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from queryzoo.cells import texts
-from queryzoo.logs.columnar import Coded, encode, find, joint, lookup, ranks, to_numpy
+from queryzoo.logs.columnar import Coded, encode, find, joint, lookup, positions, ranks, take, to_numpy
 from queryzoo.logs.log import Log
 from queryzoo.logs.settings import Preparation
 from queryzoo.logs.terms import normalise
 from queryzoo.zoo.corpus import Ids
 from queryzoo.zoo.errors import QueryzooError
 
-_NOBODY = ["-", "anonymous", "Anonymous", "guest", "Guest", "(not set)"]  # Written for everyone who is not signed in.
+# What logs write for everyone who is not signed in.
+_NOBODY = ["-", "anonymous", "guest", "unknown", "undefined", "(not set)"]
 
 
 class Rows(NamedTuple):
@@ -42,7 +44,7 @@ def sort_rows(log: Log, settings: Preparation) -> Rows:
         raise QueryzooError("The log has no session column. Name it with --session-column, or choose another --method.")
     exact = settings.tokenizer == "whitespace"
     query = coded(log, "query") if exact else coded(log, "query", ordered=False).map(normalise)
-    user, given, time = coded(log, "user"), coded(log, "session"), _seconds(log)
+    user, given, time = _named_users(log), coded(log, "session"), _seconds(log)
     instant = time_ranks(time)
     who = _with_nameless(log, user, given.codes, np.where(np.isnan(time), -1, instant), query.codes)
     if settings.method not in ("auto", "column"):
@@ -68,9 +70,14 @@ def _seconds(log: Log) -> NDArray[np.float64]:
     return to_numpy(log.rows["time"].cast(pa.int64()).cast(pa.float64(), safe=False), np.nan) / 1e6
 
 
+def _named_users(log: Log) -> Coded:
+    codes, names = coded(log, "user")
+    somebody = find(pc.ascii_lower(names), texts(_NOBODY)) < 0
+    return Coded(lookup(positions(somebody), codes), take(names, np.flatnonzero(somebody)))
+
+
 def _with_nameless(log: Log, user: Coded, given: Ids, instant: Ids, query: Ids) -> Ids:
-    somebody = find(user.names, texts(_NOBODY)) < 0
-    who = lookup(np.where(somebody, np.arange(len(somebody), dtype=np.int32), -1), user.codes)
+    who = user.codes.copy()
     nameless = np.flatnonzero(who < 0)
     if len(nameless):
         given, instant, query = given[nameless], instant[nameless], query[nameless]
