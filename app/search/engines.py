@@ -108,6 +108,12 @@ class OpenSearch(Engine):
         if self._endpoint("/_search").path == "/_search":  # That would serve every index of the cluster.
             raise QueryzooError("Add the index to the address, as in http://localhost:9200/articles.")
 
+    async def check(self) -> None:
+        """Raise unless the index answers and has the fields. To the engine, a misspelt field simply matches nothing."""
+        async with self._client() as client:
+            answer = await self._ask(client, "POST", self._endpoint("/_search"), json={"size": 20})
+        to_results(result_list(answer) or [], self.fields)
+
     async def search(self, query: str, limit: int) -> list[Result]:
         titles, texts, urls = self.fields.names()
         # Unlike query_string, multi_match reads no syntax in the query.
@@ -130,7 +136,7 @@ class SearXNG(Engine):
 
     name = "SearXNG"
     advice: ClassVar = {403: "Add json to search.formats in its settings.yml."}
-    MOST_PAGES = 5
+    MOST_PAGES = 3  # Each takes as long as its slowest engine.
 
     def __init__(self, url: str, timeout: float = 10) -> None:
         super().__init__(url, timeout)

@@ -75,10 +75,14 @@ def read_results(path: Path, fields: Fields = USUAL_FIELDS, encoding: str | None
     """The results in a saved response, Carrot2 XML or a table, and the query if the file records it."""
     response = _response(path, encoding)
     if (records := result_list(response)) is not None:
-        return to_results(records, fields), recorded_query(response)
-    if isinstance(response, dict) and response.get("error"):
+        results, query = to_results(records, fields), recorded_query(response)
+    elif isinstance(response, dict) and response.get("error"):
         raise QueryzooError(f"{path} holds a search engine's error, not results. Mend the search and save it again.")
-    return _table_results(path, fields, encoding), ""
+    else:
+        results, query = _table_results(path, fields, encoding), ""
+    if results and not any(result["snippet"] for result in results):
+        log.info(f"Found only titles in {path}. If it has text too, name that field with --text-field.")
+    return results, query
 
 
 class _Prose(HTMLParser):
@@ -114,6 +118,9 @@ class _Prose(HTMLParser):
             self._heading_start = None
         if tag not in self.INLINE:
             self._pieces.append("\n")
+
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        return self.parse_bogus_comment(i)  # As browsers read "<![". Older Pythons raise AssertionError on it.
 
     def handle_data(self, data: str) -> None:
         if not self._hidden:

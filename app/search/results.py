@@ -81,6 +81,14 @@ def _text(value: Any) -> str:
     return " ".join(str(value).split()).encode(errors="replace").decode()  # JSON can hold half a surrogate pair.
 
 
+def _unwrapped(hit: dict[str, Any]) -> dict[str, Any]:
+    """A hit of Elasticsearch or OpenSearch keeps its fields in up to three places."""
+    marked, fetched, source = (
+        part if isinstance(part := hit.get(name), dict) else {} for name in ("highlight", "fields", "_source")
+    )
+    return hit | {name: re.sub("</?em>", "", _text(parts)) for name, parts in marked.items()} | fetched | source
+
+
 def _result(record: dict[str, Any], fields: Fields) -> Result:
     def first(names: Iterable[str]) -> str:
         return next(filter(None, (_text(_lookup(record, name)) for name in names)), "")
@@ -97,10 +105,7 @@ def to_results(records: list[Any], fields: Fields, *, strict: bool = True) -> li
     records = [{fields.text or "snippet": record} if isinstance(record, str) else record for record in records]
     if not all(isinstance(record, dict) for record in records):
         raise QueryzooError("Each result must be a text, or an object with a title, a snippet and a URL.")
-    wrapped = (record.get("_source") or record.get("fields") for record in records)
-    records = [
-        {**hit, **inner} if isinstance(inner, dict) else hit for hit, inner in zip(records, wrapped, strict=True)
-    ]
+    records = list(map(_unwrapped, records))
 
     def missing(name: str) -> bool:
         return all(_lookup(record, name) is None for record in records)

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from queryzoo.grouping.group import group
+from queryzoo.grouping.group import MOST_GROUPS, group
 from queryzoo.search.answer import answer
 from queryzoo.search.http import Guard, read_body, refusal
 from queryzoo.search.index import Index
@@ -62,7 +62,7 @@ class Api:
         language, method = str(options.get("language") or self.language), options.get("method") or self.method
         if method not in ("graph", "paper"):
             raise QueryzooError("`method` must be graph or paper.")
-        count = _count(options, "groups", MOST_HITS)
+        count = _count(options, "groups", MOST_GROUPS)
         async with self._grouping:
             groups = await asyncio.to_thread(group, results, query, language, method=method, groups=count)
         return answer(query, results, groups)
@@ -93,7 +93,10 @@ class Api:
             results = [results[i] for i in sorted(chosen["members"])]
             labels.append(chosen["label"])
             # What the whole group shares cannot tell its parts apart, so its label is set aside like the query.
-            shown = await self._grouped(results, " ".join([query, *labels]), options)
+            context = " ".join([query, *labels])
+            shown = await self._grouped(results, context, options)
+            if len(shown["groups"]) < 2:  # The searcher asked for parts, even if one group fits best.
+                shown = await self._grouped(results, context, {**options, "groups": 2})
         return JSONResponse({**shown, "query": query, "splits": labels})
 
     async def group(self, request: Request) -> Response:

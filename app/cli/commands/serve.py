@@ -1,6 +1,7 @@
 """queryzoo serve: search, see the results in groups, and refine the query."""
 
 import ipaddress
+import signal
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import click
 
 from queryzoo.search.options import field_options, language_option, method_option
 from queryzoo.search.results import MOST_HITS, USUAL_FIELDS, Fields, Source
+from queryzoo.zoo.errors import QueryzooError
 
 
 @click.command()
@@ -50,11 +52,15 @@ def command(
     if fields != USUAL_FIELDS and not (opensearch or elasticsearch):
         raise click.UsageError("The field options need --opensearch or --elasticsearch.")
 
+    import asyncio
+
     from queryzoo.search.engines import OpenSearch, SearXNG
     from queryzoo.search.http import listen, server
     from queryzoo.search.index import EXAMPLES, Index, built_in
 
     with ExitStack() as stack, suppress(KeyboardInterrupt):
+        # Being told to stop unwinds like Ctrl-C, which removes the built-in collection's index.
+        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         source: Source
         examples: tuple[str, ...] = ()
         if opensearch is not None:
@@ -68,6 +74,11 @@ def command(
         else:
             source, examples = stack.enter_context(built_in()), EXAMPLES
         language = language or (source.language if isinstance(source, Index) else "en")
+        if isinstance(source, OpenSearch):
+            try:
+                asyncio.run(source.check())
+            except QueryzooError as error:  # Not fatal: the engine may start, or the index fill, later.
+                click.echo(f"Warning: {error}", err=True)
         listener = stack.enter_context(listen(host, port))
 
         from queryzoo.grouping.group import group, warm_up
@@ -75,7 +86,7 @@ def command(
 
         group([], "", language)  # An unknown language is refused now, not at every search.
         click.echo("Starting…", err=True)
-        warm_up()
+        warm_up(limit)
         hosts = (host, *allow_host)
         app = create_app(source, language=language, method=method, limit=limit, hosts=hosts, examples=examples)
         address, port = listener.getsockname()[:2]

@@ -19,7 +19,7 @@ function currentSteps() {
 function drawTrail(steps, splitLabels = []) {
   const labels = [...splitLabels];
   byId("trail").replaceChildren(...steps.map(([name, value], depth) => {
-    const text = { q: value, refine: `+ ${value}`, split: `in ${name === "split" && (labels.shift() ?? "a group")}` }[name];
+    const text = name === "split" ? `in ${labels.shift() ?? "a group"}` : name === "refine" ? `+ ${value}` : value;
     return depth === steps.length - 1
       ? element("li", { "aria-current": "page" }, text)
       : element("li", {}, stepLink(steps.slice(0, depth + 1), text));
@@ -29,8 +29,13 @@ function drawTrail(steps, splitLabels = []) {
 function actionsFrom(steps, answer) {
   const search = steps.filter(([name]) => name !== "split");
   const divisible = (group) => group.members.length >= SMALLEST_SPLIT && group.members.length < answer.results.length;
+  const asked = new Set(answer.query.toLowerCase().split(" "));
   return {
-    refine: (text) => stepLink([...search, ["refine", text]], text, { title: `Search for: ${answer.query} ${text}` }),
+    refine(text) {
+      const added = text.split(" ").filter((word) => !asked.has(word.toLowerCase())).join(" ");
+      const title = `Search for: ${answer.query} ${added}`;
+      return added ? stepLink([...search, ["refine", added]], text, { title }) : null;
+    },
     split: (group) => divisible(group) &&
       stepLink([...steps, ["split", group.id]], "Split", { class: "split", "aria-label": `Split ${group.label}` }),
   };

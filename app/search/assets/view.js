@@ -36,7 +36,7 @@ function resultList(answer, members) {
 
 // `actions.refine(text)` and `actions.split(group)` return links. A saved page has neither.
 function groupCard(answer, group, hue, actions) {
-  const refine = (text) => actions.refine?.(text) ?? element("span", {}, text);
+  const refine = (text) => (group.keywords.length && actions.refine?.(text)) || element("span", {}, text);
   const card = element("section", { class: hue === null ? "group other" : "group", "aria-label": group.label },
     element("div", { class: "heading" },
       element("h2", { dir: "auto" }, refine(group.label)),
