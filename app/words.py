@@ -53,7 +53,7 @@ def stop_words(language: str) -> frozenset[str]:
     else:
         import stopwordsiso
 
-        words = stopwordsiso.stopwords(code)
+        words = list(stopwordsiso.stopwords(code))
     return frozenset([*words, *map(fold, words)])
 
 

@@ -1,12 +1,13 @@
 """From sorted rows to a corpus: its searches with their terms, clicks and times."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from queryzoo.logs import outliers
-from queryzoo.logs.columnar import Coded, Mask, joint, positions, scatter, tally
+from queryzoo.logs.columnar import Coded, Mask, joint, positions, release_memory, scatter, tally
 from queryzoo.logs.corpus import Corpus, Origin
 from queryzoo.logs.log import Log
 from queryzoo.logs.rows import Rows
@@ -24,25 +25,19 @@ class Draft(NamedTuple):
 
 
 def assemble(log: Log, rows: Rows, target: Coded, settings: Preparation) -> Draft:
-    """Every row's search, with nothing dropped. `target` is what each row of the log clicked."""
+    """Every row's search, as yet without terms. `target` is what each row of the log clicked."""
     robot = outliers.robots(rows)
     sessions = find_sessions(rows, settings)
-    session_ids, session_user = session_names(rows, sessions), rows.user.codes[sessions.first_row]
-    users = Coded(positions(np.arange(len(robot)) < len(rows.user.names)), rows.user.names).spelled()
     row_search, first_row = _searches(rows, sessions.of_row)
     search_session, query = sessions.of_row[first_row], rows.query.codes[first_row]
     time, stray = _first_times(rows.time[first_row])
+    clicks = _clicks(row_search, target)
+    session_ids, session_user = session_names(rows, sessions), rows.user.codes[sessions.first_row]
+    users = Coded(positions(np.arange(len(robot)) < len(rows.user.names)), rows.user.names).spelled()
     del sessions, first_row
 
-    clicks = _clicks(row_search, target)
-    search_clicks = tally(clicks.search, len(query))
-    query_terms, term_names = tokenize(rows.query.names, settings)
-    asked = np.flatnonzero(query >= 0).astype(np.int32)
-    columns = {
-        "term": Column(*query_terms.of(query)[:2], len(term_names)),
-        "query": Column(asked, query[asked], len(rows.query.names)),
-    }
-    vocabularies = {"term": term_names, "query": rows.query.names}
+    search_clicks, asked = tally(clicks.search, len(query)), np.arange(len(query), dtype=np.int32)[query >= 0]
+    columns, vocabularies = {"query": Column(asked, query[asked], len(rows.query.names))}, {"query": rows.query.names}
     if len(clicks.value):
         columns["url"], vocabularies["url"] = clicks, target.names
 
@@ -51,6 +46,23 @@ def assemble(log: Log, rows: Rows, target: Coded, settings: Preparation) -> Draf
     origin = Origin(log.source, row_search, Coded(session_user, users), given=len(rows.given.names) > 0)
     notes = _notes(rows, arrays, stray)
     return Draft(Corpus(arrays, users, session_ids, vocabularies, settings, log.dropped, notes, origin=origin), robot)
+
+
+def add_terms(draft: Draft) -> Draft:
+    """A step of its own, so that the rows' memory is free by now."""
+    corpus, arrays = draft.corpus, draft.corpus.arrays
+    query_terms, names = tokenize(corpus.vocabularies["query"], corpus.preparation)
+    release_memory()
+    terms = Column(*query_terms.of(query_of_search(arrays))[:2], len(names))
+    arrays = replace(arrays, columns={"term": terms, **arrays.columns})
+    return Draft(replace(corpus, arrays=arrays, vocabularies={"term": names, **corpus.vocabularies}), draft.robot)
+
+
+def query_of_search(arrays: CorpusArrays) -> Ids:
+    """Each search's query, or -1."""
+    query = np.full(arrays.searches, -1, np.int32)
+    query[arrays.columns["query"].search] = arrays.columns["query"].value
+    return query
 
 
 def _searches(rows: Rows, session: Ids) -> tuple[Ids, Ids]:
@@ -64,7 +76,7 @@ def _searches(rows: Rows, session: Ids) -> tuple[Ids, Ids]:
 def _first_times(time: NDArray[np.float64]) -> tuple[Measure, NDArray[np.float64]]:
     """The times that count, and the stray ones."""
     stray = outliers.stray(time)
-    timed = np.flatnonzero(~stray & ~np.isnan(time)).astype(np.int32)
+    timed = np.arange(len(time), dtype=np.int32)[~stray & ~np.isnan(time)]
     return Measure(timed, time[timed]), time[stray]
 
 

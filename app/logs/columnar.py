@@ -5,7 +5,7 @@ preparing a mid-sized log. These go through buffers instead.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from queryzoo.cells import text, texts
 from queryzoo.zoo.corpus import Ids
 
 Mask = NDArray[np.bool_]
-Text = pa.Array | pa.ChunkedArray
+Text: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def to_arrow(values: NDArray) -> pa.Array:
@@ -34,6 +34,12 @@ def to_numpy(values: pa.Array | pa.ChunkedArray, missing: float = -1) -> NDArray
     if values.null_count:
         values = pc.coalesce(values, to_arrow(np.array([missing], dtype))[0])
     return np.from_dlpack(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values)
+
+
+def release_memory() -> None:
+    """Hand back what Arrow has freed but holds on to, which NumPy cannot reuse."""
+    if pa.total_allocated_bytes() > 2**27:  # Below that, fetching it again costs more than it saves.
+        pa.default_memory_pool().release_unused()
 
 
 def take(values: Text, ids: NDArray) -> Text:
@@ -78,6 +84,7 @@ def encode(values: Text, *, ordered: bool = True) -> Coded:
     encoded = pc.dictionary_encode(values.cast(pa.string()))
     chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
     names = chunks[-1].dictionary if chunks else texts([])
+    release_memory()
     order = _short_to_long(names) if ordered else np.arange(len(names))
     order = order[to_numpy(pc.binary_length(names))[order] > 0]
     code = np.full(len(names), -1, np.int32)
@@ -119,7 +126,7 @@ def changes(*columns: NDArray) -> Mask:
 
 def ranks(keys: NDArray) -> Ids:
     """Each key's position among the distinct keys, in ascending order."""
-    order = np.argsort(keys)
+    order = np.argsort(keys).astype(np.int32)
     return scatter(np.cumsum(changes(keys[order]), dtype=np.int32) - 1, order)
 
 

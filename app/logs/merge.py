@@ -7,6 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from queryzoo.cells import texts
+from queryzoo.logs.assemble import query_of_search
 from queryzoo.logs.columnar import (
     Lists,
     Mask,
@@ -99,11 +100,9 @@ def _overlap(both: CorpusArrays, old_searches: int, people: Ids, given: Ids) -> 
     """For each search, the old one that it repeats or -1; for each session, the old one that it continues or itself."""
     session, time, start = both.search_session, _times(both), _starts(both)
     is_old = np.arange(both.searches) < old_searches
-    query = np.full(both.searches, -1, np.int32)
-    query[both.columns["query"].search] = both.columns["query"].value
     named, timeless = people[session] >= 0, np.isnan(time)
     exact = timeless | ~named | (time > np.nanmax(time[is_old], initial=-np.inf))
-    key = joint(people[session], query, np.where(timeless | ~named, given[session], -1))
+    key = joint(people[session], query_of_search(both), np.where(timeless | ~named, given[session], -1))
     twin = _latest_old(key, time, is_old, np.where(exact, 0, np.where(given[session] >= 0, VISIT, REPEAT)))
     twin[(twin >= 0) & (given[session] != given[session[twin]]) & (time != time[twin])] = -1
     twin[timeless & ~named] = -1  # Nothing tells such a search from another person's.

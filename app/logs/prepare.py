@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from queryzoo.cells import texts
-from queryzoo.logs.assemble import Draft, assemble
+from queryzoo.logs.assemble import Draft, add_terms, assemble
 from queryzoo.logs.columnar import Coded, find, to_arrow
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.log import Log, ReadOptions
@@ -22,7 +22,7 @@ from queryzoo.logs.settings import Preparation, Synonyms, session_settings
 from queryzoo.logs.terms import guess_language, resolve_stopwords
 from queryzoo.logs.urls import code_clicks
 from queryzoo.words import language_code
-from queryzoo.zoo.corpus import Ids
+from queryzoo.zoo.corpus import Column, Ids
 from queryzoo.zoo.errors import QueryzooError
 
 LARGE = 50_000  # Terms from which a log can spare those that occur once.
@@ -75,8 +75,8 @@ def prepare(
     settings = replace(settings, stopwords=resolve_stopwords(stopwords, settings.language), clicks=clicks)
     draft = assemble(log, rows, targets, settings)
     del rows, targets
-    terms = draft.corpus.arrays.columns["term"]
-    if min_count is None and len(terms.value) >= max(LARGE, 2 * terms.size):
+    draft = add_terms(draft)
+    if min_count is None and _can_spare_rare(draft.corpus.arrays.columns["term"]):
         draft = draft._replace(corpus=replace(draft.corpus, preparation=replace(settings, min_count=2)))
     # Whoever asks for a minimum of 1 is promised every term, a robot's too.
     corpus = prune(draft, {"term": draft.corpus.vocabularies["term"]} if min_count == 1 else {})
@@ -111,18 +111,19 @@ def extend(corpus: Corpus, log: Any) -> tuple[Corpus, Ids]:
     return merge(corpus, later)
 
 
+def _can_spare_rare(terms: Column) -> bool:
+    return len(terms.value) >= max(LARGE, 2 * terms.size)
+
+
 def _draft(log: Any, settings: Preparation) -> Draft:
     log = _as_log(log, settings.reading)
-    rows, targets, _ = _code(log, settings, settings.clicks)
-    return assemble(log, rows, targets, settings)
+    return add_terms(assemble(log, *_code(log, settings, settings.clicks)[:2], settings))
 
 
 def _code(log: Log, settings: Preparation, clicks: str | None) -> tuple[Rows, Coded, str]:
     with ThreadPoolExecutor(1) as beside:  # Arrow and NumPy release the interpreter's lock.
         targets = beside.submit(code_clicks, log, clicks)
-        result = sort_rows(log, settings), *targets.result()
-    pa.default_memory_pool().release_unused()  # What follows is NumPy's work, which cannot reuse Arrow's memory.
-    return result
+        return sort_rows(log, settings), *targets.result()
 
 
 def _as_log(source: Any, options: ReadOptions) -> Log:

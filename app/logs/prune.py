@@ -2,74 +2,87 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
 
-from queryzoo.logs.assemble import Draft
-from queryzoo.logs.columnar import Coded, Mask, changes, find, lookup, positions, take, tally
-from queryzoo.logs.corpus import Corpus
-from queryzoo.zoo.corpus import Column
+from queryzoo.logs.assemble import Draft, query_of_search
+from queryzoo.logs.columnar import Coded, Mask, find, positions, release_memory, tally, to_arrow
+from queryzoo.logs.corpus import Corpus, Origin
+from queryzoo.zoo.corpus import Column, CorpusArrays, Measure
 
 
 def prune(draft: Draft, known: Mapping[str, pa.Array]) -> Corpus:
-    """Drop robots, empty queries, rare values that are not `known`, and the sessions that this leaves without terms."""
-    corpus, robot = draft
-    arrays, settings = corpus.arrays, corpus.preparation
-    robot = robot & (not settings.keep_robots)
-    human = ~robot[arrays.session_user][arrays.search_session]
-    asked = np.zeros(arrays.searches, bool)
-    asked[arrays.columns["query"].search] = True
+    """Drop robots, empty queries, rare values that are not `known`, and the sessions that this leaves without terms.
 
-    frequent = {}
-    for name, column in arrays.columns.items():
-        counts = tally(column.value[(human & asked)[column.search]], column.size)
-        frequent[name] = counts >= (1 if name == "query" else settings.min_count)
-        if name in known:
-            frequent[name] |= find(corpus.vocabularies[name], known[name]) >= 0
-    terms = arrays.columns["term"]
-    worded = np.zeros(arrays.sessions, bool)
-    worded[arrays.search_session[terms.search[frequent["term"][terms.value]]]] = True
+    The draft is used up: its columns are freed one by one, since a large log has no room for two copies.
+    """
+    corpus, arrays = draft.corpus, draft.corpus.arrays
+    robot = draft.robot & (not corpus.preparation.keep_robots)
+    human, asked = ~robot[arrays.session_user][arrays.search_session], query_of_search(arrays) >= 0
+    wanted = {name: _frequent(corpus, name, human & asked, known.get(name)) for name in arrays.columns}
+    tests = {"robot": human, "empty query": asked, "only stop words or rare terms": _worded(arrays, wanted["term"])}
 
-    assert corpus.origin is not None
-    rows = tally(corpus.origin.row_search, arrays.searches)
+    origin = cast(Origin, corpus.origin)
     keep, dropped = np.ones(arrays.searches, bool), dict(corpus.dropped)
-    reasons = {"robot": human, "empty query": asked, "only stop words or rare terms": worded[arrays.search_session]}
-    for reason, passed in reasons.items():
-        if count := int(rows[keep & ~passed].sum()):
-            dropped[reason] = dropped.get(reason, 0) + count
+    for reason, passed in tests.items():
+        if rows := int((keep & ~passed)[origin.row_search].sum()):
+            dropped[reason] = rows
         keep &= passed
     note = f"Users set aside as robots: {robot.sum():,}. To keep them, use --keep-robots."
     corpus = replace(corpus, dropped=dropped, notes=corpus.notes + (note,) * bool(robot.any()))
-    return _keep_values(corpus if keep.all() else _keep_searches(corpus, keep), frequent)
+    corpus = _keep_items(corpus, keep, wanted)
+    return corpus if keep.all() else _keep_sessions(corpus, origin, keep)
 
 
-def _keep_searches(corpus: Corpus, keep: Mask) -> Corpus:
-    """The marked searches alone, without the sessions and users that have none left."""
+def _frequent(corpus: Corpus, name: str, counted: Mask, known: pa.Array | None) -> Mask:
+    search, value, size = corpus.arrays.columns[name]
+    frequent = tally(value[counted[search]], size) >= (1 if name == "query" else corpus.preparation.min_count)
+    return frequent if known is None else frequent | (find(corpus.vocabularies[name], known) >= 0)
+
+
+def _worded(arrays: CorpusArrays, wanted: Mask) -> Mask:
+    """The searches whose session has a wanted term."""
+    search, term, _ = arrays.columns["term"]
+    return (tally(arrays.search_session[search[wanted[term]]], arrays.sessions) > 0)[arrays.search_session]
+
+
+def _keep_items(corpus: Corpus, keep: Mask, wanted: Mapping[str, Mask]) -> Corpus:
+    columns, measures = cast(dict, corpus.arrays.columns), cast(dict, corpus.arrays.measures)
+    vocabularies, position, unknown = cast(dict, corpus.vocabularies), positions(keep), {}
+    for name, values in wanted.items():
+        if keep.all() and values.all():
+            continue
+        search, value, _ = columns.pop(name)
+        kept, frequent = keep[search], values[value]
+        unknown[name] = int((kept & ~frequent).sum())
+        kept &= frequent
+        search = position[search[kept]]
+        value = positions(values)[value[kept]]
+        columns[name] = Column(search, value, int(values.sum()))
+        vocabularies[name] = vocabularies[name].filter(to_arrow(values))
+        release_memory()
+    for name, (search, value) in measures.items():
+        measures[name] = Measure(position[search[keep[search]]], value[keep[search]])
+    arrays = replace(corpus.arrays, columns={name: columns[name] for name in wanted})
+    return replace(corpus, arrays=arrays, unknown=dict.fromkeys(wanted, 0) | unknown)
+
+
+def _keep_sessions(corpus: Corpus, origin: Origin, keep: Mask) -> Corpus:
+    """Renumber the sessions and users that still have a search."""
     arrays = corpus.arrays
-    # To `select`, each search is a session.
-    kept = replace(
-        arrays, session_user=arrays.search_session, search_session=np.arange(arrays.searches, dtype=np.int32)
-    ).select(keep)
-    new_session = changes(kept.session_user)
-    sessions = kept.session_user[new_session]
-    new_user = changes(arrays.session_user[sessions])
-    users = take(corpus.users, arrays.session_user[sessions][new_user])
-    session_user = np.cumsum(new_user, dtype=np.int32) - 1
-    search_session = np.cumsum(new_session, dtype=np.int32) - 1
-    origin = corpus.origin and corpus.origin._replace(
-        row_search=lookup(positions(keep), corpus.origin.row_search), session_users=Coded(session_user, users)
+    search_session = arrays.search_session[keep]
+    sessions = tally(search_session, arrays.sessions) > 0
+    users = tally(arrays.session_user[sessions], arrays.users) > 0
+    user = Coded(positions(users)[arrays.session_user[sessions]], corpus.users.filter(to_arrow(users)))
+    arrays = replace(
+        arrays,
+        users=len(user.names),
+        session_user=user.codes,
+        search_session=positions(sessions)[search_session],
+        search_clicks=arrays.search_clicks[keep],
     )
-    arrays = replace(kept, users=len(users), session_user=session_user, search_session=search_session)
-    return replace(corpus, arrays=arrays, users=users, session_ids=take(corpus.session_ids, sessions), origin=origin)
-
-
-def _keep_values(corpus: Corpus, wanted: Mapping[str, Mask]) -> Corpus:
-    columns, vocabularies, unknown = dict(corpus.arrays.columns), dict(corpus.vocabularies), {}
-    for name, (search, value, _) in corpus.arrays.columns.items():
-        if not wanted[name].all():
-            value = positions(wanted[name])[value]
-            vocabularies[name] = take(vocabularies[name], np.flatnonzero(wanted[name]))
-            columns[name] = Column(search[value >= 0], value[value >= 0], len(vocabularies[name]))
-        unknown[name] = int((value < 0).sum())
-    return replace(corpus, arrays=replace(corpus.arrays, columns=columns), vocabularies=vocabularies, unknown=unknown)
+    origin = origin._replace(row_search=positions(keep)[origin.row_search], session_users=user)
+    session_ids = corpus.session_ids.filter(to_arrow(sessions))
+    return replace(corpus, arrays=arrays, users=user.names, session_ids=session_ids, origin=origin)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from queryzoo.cells import texts
-from queryzoo.logs.columnar import Coded, encode, find, joint, lookup, positions, ranks, take, to_numpy
+from queryzoo.logs.columnar import Coded, encode, find, joint, lookup, positions, ranks, release_memory, take, to_numpy
 from queryzoo.logs.log import Log
 from queryzoo.logs.settings import Preparation
 from queryzoo.logs.terms import normalise
@@ -45,6 +45,7 @@ def sort_rows(log: Log, settings: Preparation) -> Rows:
     exact = settings.tokenizer == "whitespace"
     query = coded(log, "query") if exact else coded(log, "query", ordered=False).map(normalise)
     user, given, time = _named_users(log), coded(log, "session"), _seconds(log)
+    release_memory()
     instant = time_ranks(time)
     who = _with_nameless(log, user, given.codes, np.where(np.isnan(time), -1, instant), query.codes)
     if settings.method not in ("auto", "column"):
