@@ -24,7 +24,7 @@ NOISE_EDGE = 2.25  # In standard deviations of the eigenvalues. A random graph's
 FAINT, CLEAR = 0.2, 0.6  # An eigenvalue below the first is never a group, and one above the second always is.
 VOTING_ROUNDS = 2
 MISFIT = 1 / 3  # A result leaves its group below this share of the group's median membership.
-MOST_NEIGHBOURS = 128
+MOST_LANDMARKS = 256
 
 
 def assign(counts: sparse.csr_array, groups: int | None, embeddings: np.ndarray | None) -> Assignment | None:
@@ -32,10 +32,9 @@ def assign(counts: sparse.csr_array, groups: int | None, embeddings: np.ndarray 
     frequency = np.bincount(counts.indices, minlength=counts.shape[1])
     rarity = 1 + np.log((1 + counts.shape[0]) / (1 + frequency))
     similarity = _cosines(unit_rows(with_entries(counts, (1 + np.log(counts.data)) * rarity[counts.indices])))
-    ones = np.ones((counts.shape[0], 1))
     if embeddings is not None:
-        similarity = _with_neighbours(similarity, similarity(ones).sum(), embeddings)
-    degrees = similarity(ones)
+        similarity = _with_embeddings(similarity, embeddings)
+    degrees = similarity(np.ones((counts.shape[0], 1)))
     degrees[degrees < 1e-9] = 0
     if not degrees.any():
         return None
@@ -56,20 +55,20 @@ def _cosines(rows: sparse.csr_array) -> Operator:
     return lambda block: rows @ (columns @ block) - own * block
 
 
-def _with_neighbours(similarity: Operator, total: float, embeddings: np.ndarray) -> Operator:
-    """Add the cosines between near embeddings, with as much weight in all as the words have."""
-    centred = (embeddings - embeddings.mean(axis=0)) / max(np.abs(embeddings).max(), 1e-300)
-    unit = (centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9)).astype(np.float32)
-    neighbours = min(MOST_NEIGHBOURS, len(unit) - 1)
-    parts = []
-    for start in range(0, len(unit), 512):
-        cosines = unit[start : start + 512] @ unit.T
-        np.fill_diagonal(cosines[:, start:], 0)
-        least = np.partition(cosines, -neighbours)[:, -neighbours, None].clip(min=1e-6)
-        parts.append(sparse.csr_array(cosines * (cosines >= least)))
-    near = sparse.vstack(parts).astype(float)
-    near = (near + near.T) * (max(total, 1) / max(2 * near.sum(), 1e-9))
-    return lambda block: similarity(block) + near @ block
+def _with_embeddings(of_words: Operator, embeddings: np.ndarray) -> Operator:
+    """Add a similarity of embeddings, with as much weight in all as that of the words.
+
+    Embeddings' own cosines can be negative. So each is described, as a text is by its words, by how near it lies to
+    a spread of the others: two results are alike if they lie near the same ones.
+    """
+    centred = embeddings - embeddings.mean(axis=0)
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    unit = centred / np.where(lengths > 1e-9 * np.abs(embeddings).max(), lengths, np.inf)
+    nearness = (unit @ unit[:: 1 + len(unit) // MOST_LANDMARKS].T).clip(min=0).round(9) ** 2
+    of_vectors = _cosines(unit_rows(sparse.csr_array(nearness)))
+    ones = np.ones((len(unit), 1))
+    weight = max(of_words(ones).sum(), 1) / max(of_vectors(ones).sum(), 1)
+    return lambda block: of_words(block) + weight * of_vectors(block)
 
 
 def _group_vectors(similarity: Operator, degrees: np.ndarray, groups: int | None) -> np.ndarray:

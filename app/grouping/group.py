@@ -114,6 +114,8 @@ def _texts(results: Iterable[Mapping[str, Any] | str]) -> list[str]:
 
 def _text(value: object) -> str:
     """A field as text. Data frames write a missing value as NaN, and search engines a repeated one as a list."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, list | tuple):
         return ". ".join(map(_text, value))
     return "" if value is None or str(value) in ("nan", "<NA>") else str(value)

@@ -182,3 +182,8 @@ def test_a_warm_server_compiles_nothing_and_can_use_threads():
 def test_bad_input_is_refused(results, options, cause):
     with pytest.raises(QueryzooError, match=cause):
         group(results, **options)
+
+
+@pytest.mark.parametrize("value", [0.0, 0.1])
+def test_embeddings_that_are_all_equal_change_nothing(value):
+    assert group(JAGUAR, "jaguar", embeddings=np.full((8, 4), value)) == group(JAGUAR, "jaguar")
