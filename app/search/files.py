@@ -91,15 +91,15 @@ class _Prose(HTMLParser):
     HIDDEN = frozenset({"script", "style", "template", "noscript", "svg", "nav", "footer"})
     INLINE = frozenset({"a", "abbr", "b", "code", "em", "i", "mark", "small", "span", "strong", "sub", "sup", "u"})
 
-    def __init__(self, html: str) -> None:
+    def __init__(self, html: str, title: str) -> None:
         super().__init__()
         self._pieces: list[str] = []
-        self._headings: dict[str, str] = {}
+        self._headings = {"title": title}
         self._hidden = 0
         self._heading_start: int | None = None
         self.feed(html)
         self.close()
-        self.title = self._headings.get("title") or self._headings.get("h1", "")
+        self.title = self._headings["title"] or self._headings.get("h1", "")
         self.text = "\n".join(filter(None, map(str.strip, "".join(self._pieces).splitlines())))
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
@@ -113,7 +113,7 @@ class _Prose(HTMLParser):
         self._hidden = max(0, self._hidden - (tag in self.HIDDEN))
         if tag in ("title", "h1") and self._heading_start is not None and not self._headings.get(tag):
             self._headings[tag] = " ".join("".join(self._pieces[self._heading_start :]).split())
-            if tag == "title" or self._headings.get("title") in (None, "", self._headings[tag]):
+            if tag == "title" or self._headings["title"] in ("", self._headings[tag]):
                 del self._pieces[self._heading_start :]  # The title is shown once, not again in the snippet.
             self._heading_start = None
         if tag not in self.INLINE:
@@ -130,13 +130,13 @@ class _Prose(HTMLParser):
 def _document(path: Path, url: str, encoding: str | None) -> Result:
     text, title, ending = _read_text(path, encoding, LARGEST_DOCUMENT), "", path.suffix.lower()
     if ending in MARKDOWN:
-        if front := re.match(r"---\n(\w+:.*?\n)---\n", text, re.S):
+        if front := re.match(r"\s*---[ \t]*\n(\w+:.*?\n)---[ \t]*\n", text, re.S):
             named = re.search(r"^title:(.*)", front[1], re.M)
             text, title = text[front.end() :], named[1].strip(" \"'") if named else ""
         text = MarkdownIt("commonmark").enable("table").render(text)
     if ending in MARKDOWN + HTML:
-        prose = _Prose(text)
-        text, title = prose.text, title or prose.title
+        prose = _Prose(text, title)
+        text, title = prose.text, prose.title
     url = os.fsencode(url).decode(errors="replace")
     return Result(title=title or re.sub(r"[_-]+", " ", Path(url).stem), snippet=text.strip(), url=url)
 

@@ -96,7 +96,10 @@ class Index:
             raise QueryzooError(
                 f"{path} has format {version}, and this queryzoo reads {FORMAT_VERSION}. Run `queryzoo index` again."
             )
-        self.language: str = self._rows("SELECT language FROM settings")[0][0]
+
+    @property
+    def language(self) -> str:
+        return self._rows("SELECT language FROM settings")[0][0]
 
     def _rows(self, sql: str, *values: object) -> list[tuple]:
         # A connection per query suits any thread, and sees an index that was rebuilt meanwhile.
@@ -108,8 +111,8 @@ class Index:
 
     def find(self, query: str, limit: int = 100) -> list[Result]:
         """The best matches first, each with a snippet from around the query's words."""
-        stem, common = _stemmer(self.language), stop_words(self.language)
-        spaced = segment(fold(query), self.language)
+        language = self.language
+        stem, common, spaced = _stemmer(language), stop_words(language), segment(fold(query), language)
         phrases = [[word] for word in _tokens(_UNSPACED_WORD.sub(" ", spaced))]
         phrases += map(list, _UNSPACED_WORD.findall(spaced))
         phrases = [phrase for phrase in phrases if "".join(phrase) not in common] or phrases

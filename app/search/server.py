@@ -59,9 +59,8 @@ class Api:
         self._grouping = asyncio.Lock()  # One at a time bounds the memory, and one grouping already fills the cores.
 
     async def _grouped(self, results: Sequence[Result], query: str, options: Mapping[str, Any]) -> dict[str, Any]:
-        language, method = str(options.get("language") or self.language), options.get("method") or self.method
-        if method not in ("graph", "paper"):
-            raise QueryzooError("`method` must be graph or paper.")
+        language = str(options.get("language") or self.language)
+        method: Any = options.get("method") or self.method  # `group` checks both.
         count = _count(options, "groups", MOST_GROUPS)
         async with self._grouping:
             groups = await asyncio.to_thread(group, results, query, language, method=method, groups=count)

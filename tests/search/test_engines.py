@@ -72,7 +72,7 @@ def test_credentials_reach_the_engine_and_no_message(engine, monkeypatch, variab
     for name, value in variables.items():
         monkeypatch.setenv(f"QUERYZOO_ENGINE_{name}", value)
     url, requests = engine(lambda request: JSONResponse({"error": f"bad login hunter2 {header}"}, 401))
-    with pytest.raises(EngineError, match="401. Check QUERYZOO_ENGINE_USER") as caught:
+    with pytest.raises(EngineError, match=r"401\. Check QUERYZOO_ENGINE_USER") as caught:
         search(OpenSearch(url + "articles"))
     assert requests[0].headers["authorization"] == header
     assert "hunter2" not in str(caught.value)

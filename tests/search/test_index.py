@@ -60,6 +60,12 @@ def test_query_syntax_is_text(index_of, query):
     assert index.find("cat OR dog") == index.find("text:cat") == index.find('"*') == []
 
 
+def test_an_open_index_follows_a_rebuild(index_of):
+    index = index_of(["cat"])
+    index_of(["Das Haus"], "de")
+    assert texts(index.find("Häuser")) == ["Das Haus"]
+
+
 def test_snippet_comes_from_around_the_match(index_of):
     (snippet,) = texts(index_of(["education " * 500 + "two Cats purr " + "filler " * 500]).find("cat"))
     assert "two Cats purr" in snippet
@@ -72,7 +78,7 @@ def test_indexes_the_prose_of_a_folder_and_nothing_private(run):
         "docs/plain_notes.TXT": "zebra <b>stripes</b>",
         "docs/a/page.html": "<title>A &amp; B</title><style>p{}</style><nav>menu</nav><![x]><p>ze<b>bra</b><p>herd",
         "docs/guide.md": "# Guide\n\nA **zebra** [link](https://example.org/x).\n<script>code()</script>",
-        "docs/post.md": '---\ntitle: "Post"\ndraft: no\n---\nzebra foal',
+        "docs/post.md": '--- \ntitle: "Post"\ndraft: no\n---\n# Zebra\nfoal',
         "docs/.git/log.txt": "zebra",
         "docs/.secret.txt": "zebra",
         "docs/picture.png": "zebra",
@@ -89,7 +95,7 @@ def test_indexes_the_prose_of_a_folder_and_nothing_private(run):
         "plain_notes.TXT": ("plain notes", "zebra <b>stripes</b>"),
         "a/page.html": ("A & B", "zebra herd"),
         "guide.md": ("Guide", "A zebra link."),
-        "post.md": ("Post", "zebra foal"),
+        "post.md": ("Post", "Zebra foal"),
     }
 
 

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -59,7 +59,7 @@ def command(
     output: Path | None,
     as_json: bool,
     groups: int | None,
-    method: str,
+    method: Literal["graph", "paper"],
     language: str,
     fields: Fields,
     encoding: str | None,
@@ -91,4 +91,4 @@ def command(
             scratch.write_text(text + "\n" if output.suffix.lower() == ".json" else saved_page(grouped).html, "utf-8")
         click.echo(f"Wrote {len(found):,} results in {len(grouped['groups'])} groups to {output}.", err=True)
     if as_json or not output:
-        click.echo(text if as_json else _listing(grouped))
+        click.echo(text.encode() if as_json else _listing(grouped))  # JSON is UTF-8 in any locale.
