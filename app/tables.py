@@ -59,7 +59,7 @@ def load_table(
 ) -> Loaded:
     """`read_table`, with an account of what it did. `names` are the columns of tab-separated text with no header."""
     above = 0
-    with _open(path) as file:
+    with open_bytes(path) as file:
         format = SIGNATURES.get(file.peek(4)[:4], format)
         if format == "parquet":
             from pyarrow.parquet import ParquetFile
@@ -69,9 +69,9 @@ def load_table(
             table, sheet, above = read_workbook(file, expected)
             layout = f"a spreadsheet, sheet {sheet!r}"
         elif format in ("json", "jsonl") or (format is None and not names and _is_json(path, file)):
-            table, layout = read_json(_decoded(file, encoding), expected), "JSON records"
+            table, layout = read_json(decoded(file, encoding), expected), "JSON records"
         else:
-            table, separator, above = read_delimited(_decoded(file, encoding), expected, names)
+            table, separator, above = read_delimited(decoded(file, encoding), expected, names)
             layout = f"text separated by {SEPARATORS[separator]}"
         if not table.num_columns:
             raise QueryzooError("it is empty. Export it again.")
@@ -82,8 +82,8 @@ def load_table(
 
 def first_line(path: Path, encoding: str | None) -> str:
     """The first line that is not blank, or nothing if the file is not text."""
-    with _open(path) as file:
-        return "" if file.peek(4)[:4] in SIGNATURES else next(filter(str.strip, _decoded(file, encoding)), "")
+    with open_bytes(path) as file:
+        return "" if file.peek(4)[:4] in SIGNATURES else next(filter(str.strip, decoded(file, encoding)), "")
 
 
 def keep_rows(table: pa.Table, mask: pa.ChunkedArray) -> pa.Table:
@@ -123,7 +123,7 @@ def _arrow(frame: Any) -> pa.Table:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[Any]:
+def open_bytes(path: Path) -> Iterator[Any]:
     """The file's bytes, decompressed. Whatever goes wrong while they are read names the file."""
     try:
         with path.open("rb") as file:
@@ -146,7 +146,7 @@ def _open(path: Path) -> Iterator[Any]:
         raise QueryzooError(f"Cannot read {path}: {error.strerror or error}.") from error
 
 
-def _decoded(file: Any, encoding: str | None) -> TextIO:
+def decoded(file: Any, encoding: str | None) -> TextIO:
     start = file.peek(4)[:4]
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"

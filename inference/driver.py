@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import jax
@@ -13,6 +13,13 @@ State = TypeVar("State")
 
 LONGEST_STRETCH = 256  # Steps between two returns to Python.
 STRETCH_SECONDS = 0.5  # How long an observer, or Ctrl-C, should have to wait.
+
+# A step is many operations on data that fits one core's cache, so splitting them among threads slows them down.
+# Barriers must also survive until fusion, or XLA works out the same array once for each of its readers.
+CPU_OPTIONS = {
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner,cse_barrier_expander",
+}
 
 
 class Run(NamedTuple, Generic[State]):
@@ -42,16 +49,23 @@ def drive(
     Keys follow from the seed and the step number alone, so a run that is stopped and resumed gives the same result.
     `observe` is called about twice a second, for progress and checkpoints. The state's buffers are reused.
     """
+    advance = _compiled(_platform(run.state))
     stretch = 1 if observe else LONGEST_STRETCH
     while run.steps < steps and not run.converged:
         started, stop = time.monotonic(), min(steps, run.steps + stretch)
-        state, report = _advance(step, run.state, np.uint32(seed), np.int32(run.steps), np.int32(stop))
+        state, report = advance(step, run.state, np.uint32(seed), np.int32(run.steps), np.int32(stop))
         run = _extended(run, state, *jax.device_get(report))
         if observe:
             observe(run)
             fitting = int(stretch * STRETCH_SECONDS / max(time.monotonic() - started, 1e-6))
-            stretch = max(1, min(fitting, LONGEST_STRETCH))
+            # Processes have their own clocks, but must all be observed after the same steps.
+            stretch = max(1, min(fitting, LONGEST_STRETCH)) if jax.process_count() == 1 else 1
     return run
+
+
+def _platform(state: Any) -> str:
+    leaf = jax.tree.leaves(state)[0]
+    return next(iter(leaf.devices())).platform if isinstance(leaf, jax.Array) else jax.default_backend()
 
 
 def _extended(run: Run[State], state: State, infos: Any, reached: int) -> Run[State]:
@@ -61,7 +75,11 @@ def _extended(run: Run[State], state: State, infos: Any, reached: int) -> Run[St
     return Run(state, trace, int(reached))
 
 
-@partial(jax.jit, donate_argnames="state")
+@cache
+def _compiled(platform: str) -> Callable[..., Any]:
+    return jax.jit(_advance, donate_argnames="state", compiler_options=CPU_OPTIONS if platform == "cpu" else None)
+
+
 def _advance(step: jax.tree_util.Partial, state: Any, seed: jax.Array, start: jax.Array, stop: jax.Array) -> Any:
     traced_once = jax.jit(step)
     key = jax.random.key(seed)

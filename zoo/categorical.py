@@ -13,7 +13,7 @@ from queryzoo.zoo.priors import Dirichlet
 
 
 def predictive(count: Any, total: Any, prior: Any, prior_sum: Any) -> Any:
-    """The probability of a value under a topic, given their counts so far. Every engine and score uses this ratio."""
+    """The probability of a value under a topic, given their counts so far."""
     return (count + prior) / (total + prior_sum)
 
 

@@ -55,6 +55,19 @@ class CorpusArrays:
         """How many items of a column each session has."""
         return np.bincount(self.session_of(self.columns[column]), minlength=self.sessions)
 
+    def users_per_value(self, column: str) -> NDArray[np.int64]:
+        """How many different users have each value of a column."""
+        items = self.columns[column]
+        pairs = np.sort(items.value.astype(np.int64) << 32 | self.session_user[self.session_of(items)] + 1)
+        return np.bincount(pairs[np.diff(pairs, prepend=-1) != 0] >> 32, minlength=items.size)
+
+    def start_times(self) -> NDArray[np.float64]:
+        """Each session's earliest time, or NaN."""
+        start = np.full(self.sessions, np.nan)
+        if times := self.measures.get("time"):
+            np.fmin.at(start, self.session_of(times), times.value)
+        return start
+
     def select(self, keep: NDArray[np.bool_]) -> Self:
         """The marked sessions alone. User and value ids stay as they are."""
         kept = keep[self.search_session]

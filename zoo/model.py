@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
 import jax
@@ -43,16 +44,20 @@ class Model:
         self.__dict__.update(topics=int(self.topics), emits=tuple(self.emits))
         if not isinstance(self.prior, Dirichlet):
             raise QueryzooError(f"A model's prior is a Dirichlet, such as Dirichlet(0.1), not {self.prior!r}.")
-        if not self.categoricals:
-            raise QueryzooError("A model must emit at least one Categorical, such as Categorical('term').")
         emitted = [column for each in self.categoricals for column in each.columns]
+        if not emitted:
+            raise QueryzooError("A model must emit at least one Categorical, such as Categorical('term').")
         for name, times in Counter(emitted + [each.name for each in self.families]).items():
             if times > 1:
                 raise QueryzooError(f"'{name}' is emitted {times} times. To count it more, raise its weight.")
         if both := set(self.categories) & set(self.numbers):
             raise QueryzooError(f"'{min(both)}' is declared both as a category and as a number.")
-        if any(each.given == "query" and "term" in each.columns for each in self.categoricals):
-            raise QueryzooError("Terms cannot be conditioned on 'query': a query is its terms.")
+        conditions = {name: [each.given] for each in self.categoricals for name in each.columns}
+        try:
+            TopologicalSorter(conditions | {"query": [*conditions.get("query", []), "term"]}).prepare()
+        except CycleError as error:
+            circle = " -> ".join(error.args[1])
+            raise QueryzooError(f"The conditions form a circle: {circle}. (A query follows from its terms.)") from None
 
     @property
     def categoricals(self) -> tuple[Categorical, ...]:

@@ -47,6 +47,13 @@ class Emitted(NamedTuple):
     def where(self, keep: NDArray | slice) -> "Emitted":
         return Emitted(self.unit[keep], self.value[keep], self.given[keep], self.size)
 
+    def within(self, sizes: tuple[int, ...], smaller: tuple[int, ...]) -> "Emitted":
+        """The items that smaller vocabularies have too, numbered as in those."""
+        column = np.searchsorted(np.cumsum(sizes), self.value, side="right")
+        value = self.value - np.cumsum([0, *sizes])[column]
+        renumbered = (value + np.cumsum([0, *smaller])[column]).astype(np.int32)
+        return Emitted(self.unit, renumbered, self.given, sum(smaller)).where(value < np.array(smaller)[column])
+
 
 @dataclass(frozen=True)
 class Observations:

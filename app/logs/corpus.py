@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import as_text, find_column
+from queryzoo.cells import as_text, find_column, texts
 from queryzoo.logs.columnar import Coded, changes, encode, find, joint, lookup, take, to_numpy
 from queryzoo.logs.settings import Preparation
 from queryzoo.zoo.corpus import Column, CorpusArrays, Ids, Measure
@@ -16,13 +16,14 @@ from queryzoo.zoo.errors import QueryzooError
 
 __all__ = ["Corpus", "Preparation"]
 
+OPTIONAL = {"url": "clicks", "time": "times"}  # A log may lack these, whatever a model declares.
+
 
 class Origin(NamedTuple):
     """The link from a corpus back to its log. A saved model does not keep it."""
 
     source: pa.Table
     row_search: Ids  # For each row of `source`, its search, or -1 if it was dropped.
-    session_users: Coded
     given: bool  # Whether the session ids are the log's own.
 
 
@@ -42,10 +43,15 @@ class Corpus:
     notes: tuple[str, ...] = ()
     unknown: Mapping[str, int] = field(default_factory=dict)  # Items outside the vocabulary, by column.
     origin: Origin | None = None
+    own_users: Coded | None = None
+
+    def user_codes(self) -> Coded:
+        """Each session's user in the log's own numbering, which `in_ids` leaves alone."""
+        return self.own_users or Coded(self.arrays.session_user, self.users)
 
     def session_users(self) -> pa.Array:
         """The name of each session's user, whether or not a model knows it."""
-        return (self.origin.session_users if self.origin else Coded(self.arrays.session_user, self.users)).spelled()
+        return self.user_codes().spelled()
 
     def with_columns(self, categories: Iterable[str] = (), numbers: Iterable[str] = ()) -> Self:
         """Add columns of the log: each search's distinct values of a category, and its mean of a number."""
@@ -60,6 +66,11 @@ class Corpus:
         for name in _missing(numbers, measures):
             measures[name] = _mean_number(name, *self._cells(name))
         return replace(self, arrays=replace(self.arrays, columns=columns, measures=measures), vocabularies=vocabularies)
+
+    def with_declared(self, categories: Iterable[str], numbers: Iterable[str]) -> Self:
+        """Add the columns that a model names, and let go of the log."""
+        needed = ([name for name in names if name not in OPTIONAL] for names in (categories, numbers))
+        return replace(self.with_columns(*needed), origin=None)
 
     def has_column(self, name: str) -> bool:
         """Whether `with_columns` would find this column in the log."""
@@ -76,6 +87,18 @@ class Corpus:
         return replace(
             self, arrays=replace(self.arrays, columns=columns), vocabularies=dict(vocabularies), unknown=unknown
         )
+
+    def in_ids(self, users: pa.Array, vocabularies: Mapping[str, pa.Array]) -> Self:
+        """The same sessions in a model's ids. Sessions of users whom it does not know have the user -1."""
+        corpus = self.with_columns(filter(self.has_column, vocabularies.keys() - {"url"})).in_vocabularies(vocabularies)
+        user = np.where(find(self.users, texts([""])) < 0, find(self.users, users), np.int32(-1))
+        arrays = replace(corpus.arrays, users=len(users), session_user=lookup(user, self.arrays.session_user))
+        return replace(corpus, arrays=arrays, users=users, own_users=self.user_codes())
+
+    def extends(self, earlier: "Corpus") -> bool:
+        """Whether every user and value of an earlier corpus has the same id here."""
+        pairs = [(self.vocabularies.get(name, texts([])), names) for name, names in earlier.vocabularies.items()]
+        return all(ours[: len(theirs)].equals(theirs) for ours, theirs in [(self.users, earlier.users), *pairs])
 
     def summary(self) -> str:
         """Sizes, then what was dropped or left out."""

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from queryzoo.cells import texts
 from queryzoo.logs.assemble import Draft, add_terms, assemble
-from queryzoo.logs.columnar import Coded, find, to_arrow
+from queryzoo.logs.columnar import Coded, to_arrow
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.log import Log, ReadOptions
 from queryzoo.logs.merge import merge
@@ -95,10 +95,7 @@ def prepare_like(
     Sessions of other users have the user -1, and values outside the vocabularies are counted in `unknown`.
     """
     corpus = _draft(log, preparation).corpus
-    corpus = corpus.with_columns(filter(corpus.has_column, vocabularies.keys() - {"url"})).in_vocabularies(vocabularies)
-    user = np.where(find(corpus.users, texts([""])) < 0, find(corpus.users, users), np.int32(-1))
-    arrays = replace(corpus.arrays, users=len(users), session_user=user[corpus.arrays.session_user])
-    return replace(corpus, arrays=arrays, users=users)
+    return corpus.in_ids(users, vocabularies)
 
 
 def extend(corpus: Corpus, log: Any) -> tuple[Corpus, Ids]:
@@ -142,8 +139,8 @@ def _is_documents(source: Any) -> bool:
     """Whether this is a list of texts or of token lists, and not one of file names or records."""
     if not isinstance(source, list | tuple) or not all(isinstance(item, str | list | tuple) for item in source):
         return False
-    return not source or not all(map(_names_file, source))
+    return not source or not all(map(names_file, source))
 
 
-def _names_file(item: Any) -> bool:
+def names_file(item: Any) -> bool:
     return isinstance(item, str) and (os.path.splitext(item)[1].lower() in _FILE_ENDINGS or os.path.isfile(item))

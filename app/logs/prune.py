@@ -83,6 +83,6 @@ def _keep_sessions(corpus: Corpus, origin: Origin, keep: Mask) -> Corpus:
         search_session=positions(sessions)[search_session],
         search_clicks=arrays.search_clicks[keep],
     )
-    origin = origin._replace(row_search=positions(keep)[origin.row_search], session_users=user)
+    origin = origin._replace(row_search=positions(keep)[origin.row_search])
     session_ids = corpus.session_ids.filter(to_arrow(sessions))
     return replace(corpus, arrays=arrays, users=user.names, session_ids=session_ids, origin=origin)

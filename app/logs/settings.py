@@ -90,11 +90,15 @@ def session_settings(
 
 def read_lines(path: str | Path, kind: str) -> list[str]:
     """The lines of a word list, without # comments."""
+    return [re.sub(r"(^|\s)#.*", "", line) for line in read_text(path, kind).splitlines()]
+
+
+def read_text(path: str | Path, kind: str) -> str:
+    """A small file of settings, which may begin with a byte-order mark."""
     if not Path(path).is_file():
         raise QueryzooError(f"The {kind} file {path} does not exist. Check the path.")
     data = Path(path).read_bytes()
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except UnicodeDecodeError:
         raise QueryzooError(f"The {kind} file {path} is not UTF-8 text. Save it as UTF-8.") from None
-    return [re.sub(r"(^|\s)#.*", "", line) for line in text.splitlines()]

@@ -14,7 +14,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from markdown_it import MarkdownIt
 
 from queryzoo.search.results import USUAL_FIELDS, Fields, Result, recorded_query, result_list, to_results
-from queryzoo.tables import _decoded, _open, find_column, first_line, read_table
+from queryzoo.tables import decoded, find_column, first_line, open_bytes, read_table
 from queryzoo.zoo.errors import QueryzooError
 
 LARGEST_RESULT_LIST = 256 * 2**20
@@ -25,8 +25,8 @@ log = logging.getLogger(__name__)
 
 
 def _read_text(path: Path, encoding: str | None, most: int) -> str:
-    with _open(path) as file:
-        if len(text := _decoded(file, encoding).read(most + 1)) > most:
+    with open_bytes(path) as file:
+        if len(text := decoded(file, encoding).read(most + 1)) > most:
             raise QueryzooError(f"it is larger than {most >> 20} MiB. Split it.")
     return text
 

@@ -1,0 +1,57 @@
+"""The options that say how a model is fitted."""
+
+import functools
+import importlib
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from queryzoo.inference.engine import Engine
+
+ENGINES = {"gibbs": "Gibbs", "svi": "SVI"}
+DEFAULT_MODEL = "tum"
+
+model_option = click.option(
+    "--model", default=DEFAULT_MODEL, show_default=True, metavar="NAME_OR_FILE",
+    help="A name from `queryzoo models`, or a TOML declaration.",
+)  # fmt: skip
+topics_option = click.option("--topics", type=int, metavar="K", help="How many topics. [default: 50]")
+
+_OPTIONS = [
+    click.option("--engine", type=click.Choice(list(ENGINES), case_sensitive=False), default="gibbs", show_default=True),
+    click.option("--sweeps", type=int, metavar="N", help="Passes over the log. [default: follows the log and the model]"),
+    click.option("--block", type=int, metavar="N", help="Sessions or tokens per step; for gibbs, 1 is exact."),
+    click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same result."),
+    click.option(
+        "--device", type=click.Choice(["cpu", "gpu", "tpu"], case_sensitive=False), help="[default: the best present]"
+    ),
+    click.option(
+        "--devices", type=click.IntRange(1, 1024), metavar="N",
+        help="GPUs, TPUs or CPU cores that share the users. [default: all, or one for a small log]",
+    ),
+]  # fmt: skip
+
+
+def engine_named(name: str, sweeps: int | None = None, block: int | None = None) -> "Engine":
+    return getattr(importlib.import_module("queryzoo"), ENGINES[name])(sweeps, block)
+
+
+def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options, and pass `fitting`, the keyword arguments for `qz.fit`."""
+
+    @functools.wraps(command)
+    def gather(*args: Any, engine: str, sweeps: int | None, block: int | None, **kwargs: Any) -> Any:
+        given = {name: kwargs.pop(name) for name in ("seed", "device", "devices")}
+        os.environ.setdefault("JAX_NUM_CPU_DEVICES", str(given["devices"] or _cores()))
+        return command(*args, fitting={"engine": engine_named(engine, sweeps, block), **given}, **kwargs)
+
+    for option in reversed(_OPTIONS):
+        option(gather)
+    return gather
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

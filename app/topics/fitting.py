@@ -1,0 +1,157 @@
+"""`fit` and `update`: from a log to a fitted model, with progress and checkpoints."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+import jax
+from tqdm import tqdm
+
+from queryzoo.inference.devices import Devices
+from queryzoo.inference.driver import Run
+from queryzoo.inference.engine import Engine
+from queryzoo.inference.fit import Job
+from queryzoo.logs.columnar import release_memory
+from queryzoo.logs.corpus import OPTIONAL, Corpus
+from queryzoo.logs.prepare import extend, prepare
+from queryzoo.topics.checkpoints import Checkpoints, remove_checkpoints
+from queryzoo.topics.fitted import Fitted
+from queryzoo.topics.folders import check_folder
+from queryzoo.zoo.errors import QueryzooError
+from queryzoo.zoo.ica import ICA
+from queryzoo.zoo.model import Model
+
+if TYPE_CHECKING:
+    from queryzoo.inference.separation import Separation
+
+notes = logging.getLogger(__name__)
+
+
+@overload
+def fit(model: ICA, corpus: Any) -> "Separation": ...
+@overload
+def fit(
+    model: Model,
+    corpus: Any,
+    engine: Engine | None = ...,
+    *,
+    seed: int = ...,
+    start: Fitted | None = ...,
+    device: str | None = ...,
+    devices: int | None = ...,
+    output: str | Path | None = ...,
+    resume: bool = ...,
+    progress: bool | None = ...,
+) -> Fitted: ...
+def fit(
+    model: Model | ICA,
+    corpus: Any,
+    engine: Engine | None = None,
+    *,
+    seed: int = 0,
+    start: Fitted | None = None,
+    device: str | None = None,
+    devices: int | None = None,
+    output: str | Path | None = None,
+    resume: bool = False,
+    progress: bool | None = None,
+) -> "Fitted | Separation":
+    """Fit a declared model.
+
+    Args:
+        model: A topic model, or `ICA`, which takes a matrix for its corpus and nothing else.
+        corpus: What `prepare` returns, or anything that it takes.
+        engine: `Gibbs()`, the default, or `SVI()`.
+        seed: The same seed, corpus and devices give the same result.
+        start: An earlier fit, by either engine, to go on from. Its topics keep their numbers.
+        device: "cpu", "gpu" or "tpu". The default is the best one present.
+        devices: How many of that kind share the users. The default is all, or one for a small log.
+        output: A folder for checkpoints during the fit, and for the model after it.
+        resume: Go on from the checkpoint in `output`.
+        progress: Whether to show progress on standard error. By default a fit does once it takes a while.
+    """
+    if isinstance(model, ICA):
+        from queryzoo.inference.separation import fit_ica
+
+        return fit_ica(model, corpus)
+    if not isinstance(model, Model):
+        raise QueryzooError(f"The first argument is a model, such as qz.CTM(topics=50), not {model!r:.60}.")
+    if engine is not None and (isinstance(engine, type) or not hasattr(engine, "plan")):
+        raise QueryzooError(f"The engine is qz.Gibbs() or qz.SVI(), not {engine!r:.60}.")
+    if resume and output is None:
+        raise QueryzooError("To resume, give the folder of the checkpoint as `output`.")
+    if output is not None:
+        check_folder(Path(output))
+    corpus = corpus_for(model, corpus)
+    release_memory()
+    if start is not None and not corpus.extends(start.corpus):
+        raise QueryzooError("A fit can start only from a model of the same log. To add another log, use `update`.")
+    earlier = start and start.predictive
+    chosen = Devices.choose(device, devices, sessions=corpus.arrays.sessions)
+    job = Job.of(model, corpus.arrays, engine, seed=seed, start=earlier, devices=chosen)
+    fitted = Fitted(corpus, job.posterior(_run(job, output, resume, progress)))
+    if output is not None and jax.process_index() == 0:
+        fitted.save(output)
+    if output is not None:
+        chosen.largest(0)  # No process lets go of its checkpoint before the model is saved.
+        remove_checkpoints(Path(output))
+    return fitted
+
+
+def update(fitted: Fitted, log: Any, **options: Any) -> Fitted:
+    return fit(fitted.model, extend(fitted.corpus, log)[0], start=fitted, **options)
+
+
+def to_numpyro(model: Model, corpus: Any) -> Callable[[], None]:
+    """A NumPyro model of a corpus, with no arguments, for NumPyro's own inference and tools.
+
+    Its sample sites are "topic_mix" and each categorical's name. Each family has a parameter site.
+    """
+    from queryzoo.inference.program import program_of
+
+    return program_of(model, corpus_for(model, corpus).arrays)
+
+
+def corpus_for(model: Model, corpus: Any) -> Corpus:
+    """A prepared corpus with the columns that a model reads."""
+    corpus = (corpus if isinstance(corpus, Corpus) else prepare(corpus)).with_declared(model.categories, model.numbers)
+    present = {**corpus.arrays.columns, **corpus.arrays.measures}
+    for name, what in OPTIONAL.items():
+        if name in (*model.categories, *model.numbers) and not (name in present and len(present[name].value)):
+            notes.info(f"The log has no {what}, so the model leaves them out.")
+    return corpus
+
+
+def _run(job: Job, output: str | Path | None, resume: bool, progress: bool | None) -> Run:
+    checkpoints = None if output is None else Checkpoints(Path(output), job)
+    resumed = checkpoints.resume() if checkpoints and resume else None
+    with ExitStack() as stack:
+        show = stack.enter_context(_progress(job.sweeps, resumed.steps if resumed else 0, progress))
+        if checkpoints:
+            stack.enter_context(checkpoints.deferring_interrupts())
+
+        def observe(run: Run) -> None:
+            show(run)
+            if checkpoints:
+                checkpoints.observe(run)
+
+        return job.run(resumed, observe)
+
+
+@contextmanager
+def _progress(sweeps: int, done: int, wanted: bool | None) -> Iterator[Callable[[Run], None]]:
+    pause = 0.1 if sys.stderr and sys.stderr.isatty() else 10.0  # A file gets a few lines, not hundreds.
+    layout = "Fitting {percentage:3.0f}% |{bar:24}| sweep {n} of {total}, {remaining} left{postfix}"
+    delay = 0 if wanted else 3
+    with tqdm(
+        total=sweeps, initial=done, bar_format=layout, mininterval=pause, delay=delay, disable=wanted is False
+    ) as bar:
+
+        def show(run: Run) -> None:
+            bar.set_postfix_str(f"log-likelihood {run.trace.log_likelihood[-1]:.2f}", refresh=False)
+            bar.update(run.steps - bar.n)
+
+        yield show

@@ -1,0 +1,121 @@
+"""What the engines for topic models have in common: their interface, and the schedule of a fit."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from numpy.typing import NDArray
+
+from queryzoo.inference.conditional import Parameters
+from queryzoo.inference.devices import Devices
+from queryzoo.inference.layout import Layout
+from queryzoo.inference.problem import Problem
+from queryzoo.zoo.checks import check_count, check_positive
+from queryzoo.zoo.errors import QueryzooError
+
+
+class Info(NamedTuple):
+    """One sweep's diagnostics."""
+
+    log_likelihood: Array  # Per unit, of its items and its drawn topic, given the other units.
+    temperature: Array
+    converged: Array  # The schedule has ended.
+
+
+class Start(NamedTuple):
+    topic: NDArray | None  # For each unit. None is an empty start.
+    parameters: Parameters
+    warm: bool  # Whether these come from an earlier fit, whose topics must keep their numbers.
+
+
+class Schedule(NamedTuple):
+    """The temperature falls to 1 by the last sweep, and samples are spread evenly over the second half."""
+
+    sweeps: Any
+    hottest: Any
+    gap: Any  # Sweeps between samples.
+
+    @classmethod
+    def of(cls, sweeps: int, hottest: float, samples: int) -> "Schedule":
+        return cls(np.int32(sweeps), np.float32(hottest), np.int32(max(1, round(sweeps / 2 / samples))))
+
+    def temperature(self, sweep: Array) -> Array:
+        left = (self.sweeps - 1 - sweep).astype(jnp.float32) / jnp.maximum(self.sweeps - 1, 1).astype(jnp.float32)
+        return 1 + (self.hottest - 1) * left * jnp.sqrt(left)
+
+    def record(self, samples: Array, sweep: Array, topic: Array) -> Array:
+        """Keep the latest samples first. Each slot is written until the sweep that it is meant for."""
+        slot = jnp.minimum((self.sweeps - 1 - sweep) // self.gap, len(samples) - 1)
+        return jax.lax.dynamic_update_index_in_dim(samples, topic.astype(samples.dtype), slot, 0)
+
+    def info(self, sweep: Array, log_likelihood: Array) -> Info:
+        return Info(log_likelihood, self.temperature(sweep), sweep + 1 >= self.sweeps)
+
+    def recorded(self, samples: int) -> int:
+        """How many slots hold samples from the second half."""
+        return int(min(samples, self.sweeps // 2 // self.gap + 1))
+
+
+class Plan(NamedTuple):
+    """An engine bound to its data. Its state has `samples`, as [samples, slots], and `parameters`."""
+
+    step: jax.tree_util.Partial
+    state: Any
+    schedule: Schedule
+    placed: Sequence[tuple[NDArray, NDArray]]  # For each device of this process, its units and their slots.
+
+    @classmethod
+    def of(
+        cls, step: Any, parts: Sequence[tuple[Any, Any]], schedule: Schedule, layouts: Sequence[Layout], on: Devices
+    ) -> "Plan":
+        """From each device's data and state."""
+        data, states = zip(*parts, strict=True)
+        return cls(on.bind(step, data), on.put(states), schedule, [(each.problem.units, each.slot) for each in layouts])
+
+
+class Engine(Protocol):
+    def plan(self, problem: Problem, start: Start, seed: int, devices: Devices) -> Plan: ...
+
+    def memory(self, problem: Problem, devices: Devices) -> int:
+        """Roughly how many bytes a fit needs on each device."""
+
+
+def check_schedule(sweeps: int | None, temperature: float | None, samples: int | None) -> None:
+    for name, value in (("The number of sweeps", sweeps), ("The number of samples", samples)):
+        if value is not None:
+            check_count(name, value, most=10**7)
+    if temperature is not None:
+        check_positive("The temperature", temperature)
+        if temperature < 1:
+            raise QueryzooError(f"The temperature starts at 1 or more, not {temperature}.")
+
+
+def usual_samples(problem: Problem) -> int:
+    return 16 if len(problem.units) <= 2**22 else 4
+
+
+def usual_sweeps(problem: Problem, base: int) -> int:
+    """`base` for a log of 100,000 sessions. Sweeps of a small log are cheap, and a large one needs fewer."""
+    sessions = problem.observed.unit_session[-1] + 1
+    return int(base * np.clip(2 ** round(np.log2(1e5 / sessions) / 4), 0.5, 4))
+
+
+def items_per_unit(problem: Problem) -> float:
+    """The more that a unit emits, the higher the temperature at which it settles in a topic."""
+    weights = [each.weight for each in problem.observed.model.categoricals]
+    return float(np.dot(weights, [len(each.unit) for each in problem.items])) / len(problem.units)
+
+
+def table_cells(problem: Problem, devices: Devices) -> int:
+    rows = sum(len(each.value) + each.groups for each in problem.rows)
+    return (rows + problem.users // devices.count) * problem.observed.model.topics
+
+
+def data_bytes(problem: Problem, samples: int, devices: Devices) -> int:
+    """The blocks, with the host's copy and scratch, and the samples."""
+    statistics = sum(each.shape[1] for each in problem.observed.statistics)
+    items = sum(len(each.unit) for each in problem.items)
+    return (48 * items + (24 + 8 * statistics + 4 * samples) * len(problem.units)) // devices.count

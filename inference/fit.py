@@ -1,0 +1,123 @@
+"""From a declaration and a corpus to a posterior, by any engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import jax
+import numpy as np
+
+from queryzoo.inference.checkpoint import fingerprint
+from queryzoo.inference.conditional import Parameters
+from queryzoo.inference.devices import Devices
+from queryzoo.inference.driver import Run, drive
+from queryzoo.inference.engine import Engine, Plan, Start
+from queryzoo.inference.gibbs import Gibbs
+from queryzoo.inference.learning import initial_parameters
+from queryzoo.inference.memory import check_memory
+from queryzoo.inference.posterior import Posterior
+from queryzoo.inference.problem import Problem
+from queryzoo.zoo.checks import check_count
+from queryzoo.zoo.corpus import CorpusArrays
+from queryzoo.zoo.errors import QueryzooError
+from queryzoo.zoo.model import Model
+from queryzoo.zoo.observations import Observations, observe
+
+if TYPE_CHECKING:
+    from queryzoo.inference.predictive import Predictive
+
+
+def fit(
+    model: Model,
+    corpus: CorpusArrays,
+    engine: Engine | None = None,
+    *,
+    seed: int = 0,
+    start: "Predictive | None" = None,
+    devices: Devices | None = None,
+) -> Posterior:
+    """Fit quietly. With `start`, go on from an earlier fit, whose ids `corpus` shares, and keep its topics' numbers."""
+    job = Job.of(model, corpus, engine, seed=seed, start=start, devices=devices)
+    return job.posterior(job.run())
+
+
+@dataclass(frozen=True)
+class Job:
+    """A fit that is ready to run, for callers that show progress or keep checkpoints."""
+
+    corpus: CorpusArrays
+    observed: Observations
+    engine: Engine
+    seed: int
+    start: Start
+    devices: Devices
+    plan: Plan
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        corpus: CorpusArrays,
+        engine: Engine | None = None,
+        *,
+        seed: int = 0,
+        start: "Predictive | None" = None,
+        devices: Devices | None = None,
+    ) -> Self:
+        check_count("The seed", seed, least=0, most=2**32 - 1)
+        engine, observed = engine or Gibbs(), observe(model, corpus)
+        devices = devices or Devices.choose(sessions=corpus.sessions)
+        if not any(len(each.unit) for each in observed.emitted):
+            raise QueryzooError(f"There is nothing to fit: no session has any {' or '.join(model.categories)}.")
+        problem = Problem.of(observed)
+        check_memory(engine.memory(problem, devices), devices)
+        first = Start(None, initial_parameters(observed), warm=False)
+        if start is not None:
+            first = _continuing(start, observed, first.parameters, seed)
+        return cls(corpus, observed, engine, seed, first, devices, engine.plan(problem, first, seed, devices))
+
+    @property
+    def sweeps(self) -> int:
+        return int(self.plan.schedule.sweeps)
+
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        """What a checkpoint must match."""
+        seen = self.observed
+        settings = f"{seen.model!r}, {self.engine!r}, seed {self.seed}, {self.devices.count} {self.devices.platform}"
+        data = [seen.unit_user, seen.emitted, seen.statistics, self.start.topic]
+        return {"settings": settings, "data": fingerprint(jax.tree.leaves(data))}
+
+    def run(self, resumed: Run | None = None, observe: Callable[[Run], None] | None = None) -> Run:
+        """Run to the end. This uses up the plan's state."""
+        return drive(
+            self.plan.step, resumed or Run(self.plan.state), steps=self.sweeps, seed=self.seed, observe=observe
+        )
+
+    def posterior(self, run: Run) -> Posterior:
+        own = self.devices.get((run.state.samples, run.state.parameters))
+        kept = self.plan.schedule.recorded(len(own[0][0]))
+        samples = np.full((kept, self.observed.units), -1, np.int16)
+        for (by_slot, _), (units, slots) in zip(own, self.plan.placed, strict=True):
+            samples[:, units] = by_slot[:kept, slots]
+        parameters, sizes = own[0][1], [each.size for each in self.observed.emitted]
+        parameters = parameters._replace(priors=tuple(p[:n] for p, n in zip(parameters.priors, sizes, strict=True)))
+        seen = self.observed
+        return Posterior(seen.model, seen.domain, self.corpus, self.devices.collect(samples), parameters, run.trace)
+
+
+def _continuing(earlier: "Predictive", observed: Observations, parameters: Parameters, seed: int) -> Start:
+    """Every unit draws its first topic from the earlier fit. Times play no part, as the span may have grown."""
+    model = observed.model
+    if (earlier.model.topics, earlier.model.unit, earlier.model.categoricals) != (
+        model.topics, model.unit, model.categoricals
+    ):  # fmt: skip
+        raise QueryzooError("A fit can start only from a model with the same topics, unit and categorical emissions.")
+    topic = earlier.draw_topics(observed, np.random.default_rng(seed))
+    priors = [
+        np.where(fresh > 0, np.float32(old.prior.mean()), fresh) if each.prior.learn and len(old.prior) else fresh
+        for each, fresh, old in zip(model.categoricals, parameters.priors, earlier.distributions, strict=True)
+    ]
+    mix_prior = earlier.mix_prior.astype(np.float32) if model.prior.learn else parameters.mix_prior
+    return Start(topic, parameters._replace(mix_prior=mix_prior, priors=tuple(priors)), warm=True)  # type: ignore[arg-type]
