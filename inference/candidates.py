@@ -75,7 +75,7 @@ def resample(
 
     def by_item(row: Array) -> Array:
         foreign = 0 if sources.foreign is None else at(sources.foreign, row, candidates)
-        share = per(at(counts.tables[0].count, row, candidates) - foreign, users + row)
+        share = per(at(counts.tables[0].counts, row, candidates) - foreign, users + row)
         return jnp.where(row[:, None] == NOWHERE, 0, share) / anchored.astype(jnp.float32)[:, None]
 
     candidates = computed_once(jnp.stack([present, *map(propose, bits[1:])], axis=1))

@@ -46,8 +46,8 @@ def steps_in(path: Path, identity: dict[str, str]) -> int:
 
 def read(path: Path, like: Any, devices: Devices) -> Run:
     """The stored run, with a state of the same structure as `like`."""
-    structure = jax.tree.structure([like] * len(devices.own))
-    names = [f"state.{n}" for n in range(structure.num_leaves)]
+    leaves, structure = jax.tree.flatten([like] * len(devices.own))
+    names = [f"state.{n}" for n in range(len(leaves))]
     stored = _read(path, ["steps", *Info._fields, *names])
     state = devices.put(jax.tree.unflatten(structure, [stored[name] for name in names]))
     return Run(state, Info(*(stored[name] for name in Info._fields)), int(stored["steps"]))

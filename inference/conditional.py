@@ -8,7 +8,7 @@ The counts leave the unit out. Its own earlier items add j and i, which turns th
 """
 
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -21,8 +21,8 @@ from queryzoo.zoo.model import Model
 
 
 class Table(NamedTuple):
-    count: Array  # [rows, topics]
-    total: Array  # [groups, topics]
+    counts: Any  # [rows, topics]
+    totals: Any  # [groups, topics]
 
 
 class Counts(NamedTuple):
@@ -32,11 +32,11 @@ class Counts(NamedTuple):
 
 
 class Parameters(NamedTuple):
-    """What the sampler holds fixed during a sweep."""
+    """What the sampler holds fixed during a sweep, as NumPy or JAX arrays."""
 
-    mix_prior: Array  # [topics]
-    priors: tuple[Array, ...]  # [values] for each categorical
-    families: tuple[Array, ...]  # [topics, P] for each family
+    mix_prior: Any  # [topics]
+    priors: tuple[Any, ...]  # [values] for each categorical
+    families: tuple[Any, ...]  # [topics, P] for each family
 
 
 class Factors(NamedTuple):
@@ -69,7 +69,7 @@ def at(table: Array, rows: Array, topics: Array | None) -> Array:
 
 
 def group_of(row: Array, rows: Rows, table: Table) -> Array:
-    return jnp.zeros_like(row) if len(table.total) == 1 else read(rows.group, row)
+    return jnp.zeros_like(row) if len(table.totals) == 1 else read(rows.group, row)
 
 
 def log_conditional(factors: Factors, counts: Counts, block: Block, topics: Array | None = None) -> Array:
@@ -97,9 +97,9 @@ def _log_ratios(factors: Factors, index: int, table: Table, chunks: Chunks, topi
     scale = jnp.maximum(2.0**-24, 2.0**-30 / prior_sum)  # Keeps both products, and their ratio, within float32.
 
     def terms(row: Array, repeat: Array, position: Array) -> tuple[Array, Array]:
-        count = at(table.count, row, topics) + (read(factors.row_priors[index], row) + _floats(repeat))[:, None]
+        count = at(table.counts, row, topics) + (read(factors.row_priors[index], row) + _floats(repeat))[:, None]
         total = (
-            at(table.total, group_of(row, factors.rows[index], table), topics)
+            at(table.totals, group_of(row, factors.rows[index], table), topics)
             + (prior_sum + _floats(position))[:, None]
         )
         padding = row[:, None] == NOWHERE
@@ -119,8 +119,8 @@ def recount(rows: tuple[Rows, ...], counts: Counts, block: Block, topic: Array, 
     def changed(table: Table, rows: Rows, chunks: Chunks) -> Table:
         chosen = jnp.where(chunks.row == NOWHERE, NOWHERE, read(topic, chunks.owner)[:, None])
         return Table(
-            add_to_cells(table.count, chunks.row, chosen, change),
-            add_to_cells(table.total, group_of(chunks.row, rows, table), chosen, change),
+            add_to_cells(table.counts, chunks.row, chosen, change),
+            add_to_cells(table.totals, group_of(chunks.row, rows, table), chosen, change),
         )
 
     mix = add_to_cells(counts.mix, block.user, topic, change)

@@ -120,4 +120,4 @@ def _continuing(earlier: "Predictive", observed: Observations, parameters: Param
         for each, fresh, old in zip(model.categoricals, parameters.priors, earlier.distributions, strict=True)
     ]
     mix_prior = earlier.mix_prior.astype(np.float32) if model.prior.learn else parameters.mix_prior
-    return Start(topic, parameters._replace(mix_prior=mix_prior, priors=tuple(priors)), warm=True)  # type: ignore[arg-type]
+    return Start(topic, parameters._replace(mix_prior=mix_prior, priors=tuple(priors)), warm=True)

@@ -76,7 +76,7 @@ def step(data: GibbsData, key: Array, state: GibbsState) -> tuple[GibbsState, In
         if data.occurrences is None:
             drawn, logit = draw(log_conditional(factors, counts, block), coolness, bits[0])
         else:
-            sources = Sources(data.occurrences, topics, index * size, others and others[0].count)
+            sources = Sources(data.occurrences, topics, index * size, others and others[0].counts)
             drawn, logit = resample(sources, factors, counts, block, present, coolness, bits)
         drawn = jnp.where(block.real, drawn, NOWHERE)
         logp = logit - jnp.log(read(counts.units, block.user).astype(jnp.float32) + factors.mix_prior.sum())

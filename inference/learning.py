@@ -89,8 +89,8 @@ def gather(evidence: Evidence, factors: Factors, counts: Counts, block: Block, t
             evidence.priors[index].plus(
                 factors.model.categoricals[index].prior,
                 jnp.where(chunks.row == NOWHERE, NOWHERE, read(rows.value, chunks.row)),
-                share(read(factors.row_priors[index], chunks.row), read_cells(table.count, chunks.row, chosen)),
-                share(factors.prior_sums[index], read_cells(table.total, group_of(chunks.row, rows, table), chosen)),
+                share(read(factors.row_priors[index], chunks.row), read_cells(table.counts, chunks.row, chosen)),
+                share(factors.prior_sums[index], read_cells(table.totals, group_of(chunks.row, rows, table), chosen)),
             )
         )
     totals = [add_rows(total, topic, each) for total, each in zip(evidence.totals, block.statistics, strict=True)]

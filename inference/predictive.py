@@ -79,7 +79,7 @@ class Predictive:
 
     def mixes(self, user: NDArray) -> NDArray:
         """Topic mixes averaged over the samples, [users, topics]. Every sample has as many units of a user."""
-        counts = self._mean_mix[self.mix.index(user)].toarray()
+        counts = self._mean_mix[self.mix.rows(user)].toarray()
         return predictive(counts, counts.sum(axis=1, keepdims=True), self.mix_prior, self.mix_prior.sum())
 
     @cached_property
@@ -129,7 +129,7 @@ class Predictive:
         size = max(1, BATCH_CELLS // self.mix.counts.shape[1])
         edges = np.append(np.arange(0, observed.units, size), observed.units).astype(np.int32)
         cuts = [np.searchsorted(each.unit, edges) for each in observed.emitted]
-        for number, (first, last) in enumerate(pairwise(edges)):
+        for number, (first, last) in enumerate(pairwise(edges.tolist())):
             logp = np.zeros((last - first, self.samples, self.model.topics))
             for each, emitted, cut in zip(self.distributions, observed.emitted, cuts, strict=True):
                 _add_items(logp.reshape(len(logp), -1), each, emitted.where(slice(*cut[number : number + 2])), first)

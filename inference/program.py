@@ -1,7 +1,7 @@
 """Any declaration as a NumPyro model. The topics are summed out; the mixes and distributions are sample sites."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import jax.numpy as jnp
@@ -54,9 +54,9 @@ def program(
     with numpyro.plate("users", users):
         mix = numpyro.sample(MIX, dist.Dirichlet(parameters.mix_prior, validate_args=False))
     tables = []
-    for emission, *table in zip(model.categoricals, rows, groups, parameters.priors, strict=True):
+    for emission, own_rows, own_groups, prior in zip(model.categoricals, rows, groups, parameters.priors, strict=True):
         with numpyro.handlers.scale(scale=1 / shards), numpyro.plate("topics", model.topics):
-            tables.append(numpyro.sample(emission.name, prior_of(emission, *table)).T)
+            tables.append(numpyro.sample(emission.name, prior_of(emission, own_rows, own_groups, prior)).T)
     families = [
         numpyro.param(each.name, value) for each, value in zip(model.families, parameters.families, strict=True)
     ]
@@ -69,8 +69,8 @@ def log_joint(model: Model, mix: Array, tables: Sequence[Array], families: Seque
     """log p(a unit's topic and items) as [units, topics], from `mix[users, topics]` and `tables[rows, topics]`."""
     logits = jnp.log(read(mix, block.user))
     for emission, table, chunks in zip(model.categoricals, tables, block.chunks, strict=True):
-        by_chunk = sum(jnp.where(row[:, None] == NOWHERE, 0, jnp.log(read(table, row))) for row in chunks.row.T)
-        logits += emission.weight * chunks.by_unit(by_chunk, len(block.user))
+        by_item = (jnp.where(row[:, None] == NOWHERE, 0, jnp.log(read(table, row))) for row in chunks.row.T)
+        logits += emission.weight * chunks.by_unit(reduce(jnp.add, by_item), len(block.user))
     coefficients = tuple(each.coefficients(values).T for each, values in zip(model.families, families, strict=True))
     return logits + log_families(model, coefficients, block)
 

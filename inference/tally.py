@@ -27,14 +27,14 @@ class Tally(NamedTuple):
 
         return cls(keys.astype(np.int64), sparse.hstack([one(sample) for sample in samples], format="csr"))
 
-    def index(self, key: NDArray) -> NDArray:
+    def rows(self, key: NDArray) -> NDArray:
         index = np.searchsorted(self.keys, key)
         found = self.keys[np.minimum(index, len(self.keys) - 1)] == key if len(self.keys) else False
         return np.where(found, index, len(self.keys))
 
     def __call__(self, key: NDArray) -> NDArray:
         """Dense counts, [keys asked for, samples × topics]."""
-        return self.counts[self.index(key)].toarray()
+        return self.counts[self.rows(key)].toarray()
 
     def grouped(self, group: NDArray) -> "Tally":
         """The counts summed over keys in the same group. Keys in group -1 are left out."""
@@ -70,7 +70,7 @@ class Distributions:
     def mean_counts(self, topics: int) -> sparse.csr_array:
         """Counts as [values, topics], averaged over the samples and summed over the conditions."""
         counts = self.unconditional().counts
-        return counts.mean(topics)[counts.index(np.arange(len(self.prior)))]
+        return counts.mean(topics)[counts.rows(np.arange(len(self.prior)))]
 
     def unconditional(self) -> "Distributions":
         """With the counts summed over the conditions."""

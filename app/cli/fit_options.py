@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 ENGINES = {"gibbs": "Gibbs", "svi": "SVI"}
 DEFAULT_MODEL = "tum"
 
+engine_choice = click.Choice(list(ENGINES), case_sensitive=False)
 model_option = click.option(
     "--model", default=DEFAULT_MODEL, show_default=True, metavar="NAME_OR_FILE",
     help="A name from `queryzoo models`, or a TOML declaration.",
@@ -21,8 +22,8 @@ model_option = click.option(
 topics_option = click.option("--topics", type=int, metavar="K", help="How many topics. [default: 50]")
 
 _OPTIONS = [
-    click.option("--engine", type=click.Choice(list(ENGINES), case_sensitive=False), default="gibbs", show_default=True),
-    click.option("--sweeps", type=int, metavar="N", help="Passes over the log. [default: follows the log and the model]"),
+    click.option("--engine", type=engine_choice, default="gibbs", show_default=True, help="How the model is fitted."),
+    click.option("--sweeps", type=int, metavar="N", help="Passes over the log. [default: follows the log]"),
     click.option("--block", type=int, metavar="N", help="Sessions or tokens per step; for gibbs, 1 is exact."),
     click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same result."),
     click.option(

@@ -90,7 +90,7 @@ class Fitted:
         storage.save(self.corpus, self.posterior, Path(path))
 
     def __repr__(self) -> str:
-        return f"<Fitted {name_of(self.model)} with {self.model.topics} topics, from {self.corpus.arrays.sessions:,} sessions>"
+        return f"<Fitted {name_of(self.model)}: {self.model.topics} topics, {self.corpus.arrays.sessions:,} sessions>"
 
 
 def load(path: str | Path) -> Fitted:

@@ -89,7 +89,7 @@ def fit(
     release_memory()
     if start is not None and not corpus.extends(start.corpus):
         raise QueryzooError("A fit can start only from a model of the same log. To add another log, use `update`.")
-    earlier = start and start.predictive
+    earlier = start.predictive if start else None
     chosen = Devices.choose(device, devices, sessions=corpus.arrays.sessions)
     job = Job.of(model, corpus.arrays, engine, seed=seed, start=earlier, devices=chosen)
     fitted = Fitted(corpus, job.posterior(_run(job, output, resume, progress)))

@@ -79,7 +79,7 @@ def load(path: Path) -> tuple[Corpus, Posterior]:
         manifest = json.loads((path / MANIFEST).read_bytes())
         if manifest["format"] > FORMAT:
             raise QueryzooError(
-                f"The model at {path} has format {manifest['format']}, and this queryzoo reads up to {FORMAT}. Upgrade it."
+                f"The model at {path} has format {manifest['format']}, newer than this queryzoo's {FORMAT}. Upgrade."
             )
         with (path / Path(manifest["arrays"]).name).open("rb") as file, np.load(file) as arrays:
             return _assembled(manifest, arrays)
