@@ -1,0 +1,1 @@
+"""The paper's applications: dates, communities and URL annotation."""

@@ -1,0 +1,1 @@
+"""Comparing models on a user's log."""

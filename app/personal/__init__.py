@@ -1,0 +1,1 @@
+"""Suggestions and rankings for one searcher."""
