@@ -1,8 +1,8 @@
 """What either engine returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +46,24 @@ class Posterior:
         if self._emits_terms and (curves := time_curves(self.predictive)):
             return time_quantile(predict_topics(self._of_terms, corpus), *curves)
         return np.full(corpus.sessions, np.nan)
+
+    def clicks_logp(self, corpus: CorpusArrays) -> NDArray:
+        """For each click, log p(its URL | its user's training history, its session's terms, its search's query).
+
+        No other click of the corpus plays a part. NaN for a model that emits no URLs.
+        """
+        from queryzoo.inference.clicks import topic_clicks
+
+        clicks = len(corpus.columns["url"].value) if "url" in corpus.columns else 0
+        urls = self.predictive.column("url")
+        if not clicks or urls is None or not len(urls.prior):
+            return np.full(clicks, np.nan)
+        return np.log(topic_clicks(self.predictive, corpus))
+
+    def select(self, keep: NDArray[np.bool_]) -> Self:
+        """The fit with the marked training sessions alone. Ids, priors and other learned parameters stay."""
+        session = observe(self.model, self.corpus, self.domain).unit_session
+        return replace(self, corpus=self.corpus.select(keep), samples=self.samples[:, keep[session]])
 
     @property
     def _emits_terms(self) -> bool:

@@ -78,12 +78,12 @@ class Categorical:
                 searches.append(column.search[known])
                 values.append(column.value[known] + offset)
         search, value = np.concatenate(searches), np.concatenate(values)
-        given = self._condition(corpus)[search]
+        given = self.condition(corpus)[search]
         order = np.argsort(search, kind="stable")
         order = order[given[order] >= 0]
         return Items(search[order], value[order], given[order])
 
-    def _condition(self, corpus: CorpusArrays) -> Ids:
+    def condition(self, corpus: CorpusArrays) -> Ids:
         """Each search's first value of the conditioning column, or -1."""
         given = np.full(corpus.searches, 0 if self.given is None else -1, np.int32)
         if self.given is not None and (column := corpus.columns.get(self.given)):
