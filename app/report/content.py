@@ -1,0 +1,130 @@
+"""All that a report holds, as plain data. Whatever is not here cannot be in the file."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from queryzoo.applications.communities import communities
+from queryzoo.report import findings
+from queryzoo.report.privacy import Counts, Screen, plural
+from queryzoo.report.terms import SHOWN, arrange, listed_terms
+from queryzoo.tables import write_table
+from queryzoo.topics.demo import SIMULATED
+from queryzoo.topics.tables import as_times
+from queryzoo.zoo.named import name_of
+
+Data = dict[str, Any]
+
+LISTED = 8  # Queries, URLs and other values of a topic.
+TRACE_POINTS = 400
+
+
+def overview(screen: Screen) -> Data:
+    """The page's fixed text. A corpus's notes and settings stay out, as they can quote the log."""
+    fitted, arrays = screen.fitted, screen.fitted.corpus.arrays
+    sizes = {"searches": arrays.searches, "sessions": arrays.sessions, "people": int(screen.named.sum())}
+    span = None
+    if times := arrays.measures.get("time"):
+        days = as_times(np.array([times.value.min(), times.value.max()]))
+        span = " to ".join(dict.fromkeys(f"{day.day} {day:%b %Y}" for day in days))
+    return {
+        "simulated": SIMULATED in fitted.corpus.notes,
+        "sizes": {name: size for name, size in (sizes | {"topics": fitted.model.topics}).items() if size},
+        "span": span,
+        "label": screen.label,
+        "safe": screen.label == "Safe to share",
+        "withheld": screen.statement(),
+        "name": name_of(fitted.model),
+        "story": str(fitted.model),
+        "unused": np.flatnonzero(screen.sizes == 0).tolist(),
+        "dropped": fitted.corpus.dropped,
+    }
+
+
+def content(screen: Screen) -> Data:
+    """What the page's script draws. Topics are in order of size."""
+    fitted, shown = screen.fitted, screen.topics
+    counts = {column: screen.counts(column) for column in fitted.corpus.arrays.columns}
+    fields = {"id": shown.tolist(), "sessions": _rounded(screen.sizes[shown], 0)}
+    fields["share"] = _rounded(screen.sizes[shown] / screen.sizes.sum(), 6)
+    data: Data = {"shownTerms": SHOWN}
+
+    gaps = findings.gaps(fitted)
+    data["noClick"] = gaps.overall
+    if 0 < gaps.overall < 1:
+        fields |= {"noClick": _rounded(gaps.rate[shown], 4), "unanswered": _rounded(gaps.searches[shown], 0)}
+        fields["gap"] = _rounded(np.maximum(gaps.floor[shown] - gaps.overall, 0), 4)
+    if trends := findings.trends(fitted):
+        fields |= {name: _rounded(values[shown], 6) for name, values in trends._asdict().items()}
+    if timeline := findings.timeline(fitted):
+        data["timeline"] = {"period": timeline.period, "edges": _rounded(timeline.edges, 0)}
+        fields["volume"] = _rounded(timeline.volume[shown], 0)
+        if timeline.expected is not None:
+            fields["expected"] = _rounded(timeline.expected[shown], 1)
+
+    data["csv"] = _csv(fields, counts)
+    terms = counts.pop("term")
+    data["map"] = dict(zip(("order", "distance"), (_rounded(each, 3) for each in arrange(terms)), strict=True))
+    data["terms"], fields["terms"] = _terms(terms)
+    data["lists"] = list(counts)
+    fields["lists"] = [[_listed(each, place) for each in counts.values()] for place in range(len(shown))]
+    data["topics"] = [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
+    return data | _communities(screen) | {"trace": _trace(screen)}
+
+
+def _terms(terms: Counts) -> tuple[Data, list]:
+    """The listed terms with their totals, and each topic's as [position among those, count]."""
+    listed = listed_terms(terms)
+    used = np.unique(np.concatenate([np.zeros(0, int), *(value for value, _ in listed)]))
+    vocabulary = {"names": [terms.names[value] for value in used], "totals": _rounded(terms.of_value[used], 3)}
+    return vocabulary, [
+        list(zip(np.searchsorted(used, value).tolist(), _rounded(count, 3), strict=True)) for value, count in listed
+    ]
+
+
+def _listed(counts: Counts, place: int) -> list[tuple[str, int]]:
+    value, count = (each[:LISTED] for each in counts.within(place))
+    return [(counts.names[one], round(times)) for one, times in zip(value, count, strict=True) if round(times)]
+
+
+def _communities(screen: Screen) -> Data:
+    """Those with enough people, each with its leading topics among the shown ones."""
+    if screen.named.sum() < max(2, screen.min_users) or not len(screen.topics):
+        return {"communities": [], "smallCommunities": 0}
+    found = communities(screen.fitted)
+    people = np.bincount(found.members["community"][screen.named], minlength=len(found.mixes))
+    described = []
+    for number in np.flatnonzero(people >= screen.min_users):
+        mix = found.mixes[number, screen.topics]
+        leading = np.argsort(-mix, kind="stable")[:3]
+        topics = list(zip(leading.tolist(), _rounded(mix[leading], 3), strict=True))
+        described.append({"id": int(number), "people": int(people[number]), "topics": topics})
+    return {"communities": described, "smallCommunities": len(people) - len(described)}
+
+
+def _trace(screen: Screen) -> Data:
+    trace = screen.fitted.trace()
+    trace = trace[np.isfinite(trace["log_likelihood"])]
+    kept = np.unique(np.linspace(0, len(trace) - 1, min(len(trace), TRACE_POINTS)).round().astype(int))
+    return {name: _rounded(values.to_numpy()[kept], 4) for name, values in trace.items()}
+
+
+def _csv(fields: Data, counts: dict[str, Counts]) -> str:
+    headings = {"id": "topic", "share": "share", "sessions": "sessions", "noClick": "no_click_rate"}
+    headings |= {"unanswered": "searches_without_click", "early": "early_share", "late": "late_share"}
+    table = pd.DataFrame({heading: fields[name] for name, heading in headings.items() if name in fields})
+    for column, each in counts.items():
+        lists = [" | ".join(each.leading(place, SHOWN)) for place in range(len(table))]
+        table[plural(column).lower().replace(" ", "_")] = pd.array(lists, "string")
+    with TemporaryDirectory() as folder:
+        write_table(table, path := Path(folder) / "topics.csv")
+        return path.read_bytes().decode()
+
+
+def _rounded(values: ArrayLike, digits: int) -> list:
+    rounded = np.round(np.asarray(values, float), digits)
+    return (rounded if digits else rounded.astype(np.int64)).tolist()

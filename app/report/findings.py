@@ -1,0 +1,104 @@
+"""What the log says of each topic: its volume over time, its trend, and how often it ends without a click."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, special
+
+from queryzoo.inference.sessions import time_curves
+from queryzoo.topics.fitted import Fitted
+
+CLEAR = 3.0  # Standard errors from which a difference is reported.
+LEAST_CHANGE = 1.2  # A smaller ratio of shares is no trend, however certain.
+MOST_PERIODS = 100
+MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 7 * 86_400
+PERIODS = {
+    "minute": MINUTE,
+    "10 minutes": 10 * MINUTE,
+    "hour": HOUR,
+    "6 hours": 6 * HOUR,
+    "day": DAY,
+    "week": WEEK,
+    "4 weeks": 4 * WEEK,
+    "52 weeks": 52 * WEEK,
+}
+
+
+class Timeline(NamedTuple):
+    period: str
+    edges: NDArray  # Seconds since 1970.
+    volume: NDArray  # Sessions, [topics, periods].
+    expected: NDArray | None  # The same under the fitted curves, if the model has them.
+
+
+class Trends(NamedTuple):
+    """Each topic's share of the earliest and of the latest third of the sessions."""
+
+    early: NDArray
+    late: NDArray
+    change: NDArray  # The log of their ratio, or 0 where it is slight or could be chance.
+
+
+class Gaps(NamedTuple):
+    """The share of searches without a click."""
+
+    overall: float
+    rate: NDArray
+    searches: NDArray  # How many they are.
+    floor: NDArray  # The least rate that a topic's evidence allows, so that a tiny topic does not lead by luck.
+
+
+def timeline(fitted: Fitted) -> Timeline | None:
+    times = fitted.corpus.arrays.start_times()
+    if not len(timed := _timed(times)):
+        return None
+    first, last = times[timed[[0, -1]]]
+    period = next((name for name, length in PERIODS.items() if last - first < MOST_PERIODS * length), "52 weeks")
+    length = PERIODS[period]
+    start = first - first % min(length, DAY)
+    index = ((times[timed] - start) // length).astype(int)
+    edges = start + length * np.arange(index[-1] + 2)
+    in_period = sparse.csr_array((np.ones(len(timed)), (index, timed)), (index[-1] + 1, len(times)))
+    volume, expected = (in_period @ fitted.session_topics).T.toarray(), None
+    if curves := time_curves(fitted.predictive):
+        family, shapes, span = curves
+        position = family.position(edges, span).clip(0, 1)
+        position[[0, -1]] = 0, 1
+        expected = np.diff(special.betainc(shapes[:, :1], shapes[:, 1:], position)) * volume.sum(axis=1, keepdims=True)
+    return Timeline(period, edges, volume, expected)
+
+
+def trends(fitted: Fitted) -> Trends | None:
+    """Shares, not counts, so that growth of the whole site makes no topic rise."""
+    times = fitted.corpus.arrays.start_times()
+    if not len(timed := _timed(times)):
+        return None
+    third = len(timed) // 3
+    # Cut by time, so that sessions of one instant are not parted by their order in the log.
+    ends = times <= times[timed[third]], times >= times[timed[-1 - third]]
+    (early, before), (late, after) = ((end.astype(float) @ fitted.session_topics, end.sum()) for end in ends)
+    pooled = (early + late) / (before + after)
+    error = np.sqrt(np.maximum(pooled * (1 - pooled), 0) * (1 / before + 1 / after))
+    change = np.log((late + 1) / after) - np.log((early + 1) / before)
+    clear = (np.abs(late / after - early / before) > CLEAR * error) & (np.abs(change) >= np.log(LEAST_CHANGE))
+    return Trends(early / before, late / after, change * clear)
+
+
+def gaps(fitted: Fitted) -> Gaps:
+    arrays = fitted.corpus.arrays
+    unanswered = arrays.search_clicks == 0
+    searches, missed = (
+        np.bincount(arrays.search_session, weights, arrays.sessions).astype(float) @ fitted.session_topics
+        for weights in (None, unanswered)
+    )
+    n = np.maximum(searches, 1e-9)
+    rate = np.minimum(missed / n, 1)
+    wilson = (missed + CLEAR**2 / 2 - CLEAR * np.sqrt(missed * (1 - rate) + CLEAR**2 / 4)) / (n + CLEAR**2)
+    return Gaps(float(unanswered.mean()), rate, missed, wilson)
+
+
+def _timed(times: NDArray) -> NDArray[np.intp]:
+    """The sessions that have a time, the earliest first. None, if all are of one instant."""
+    order = np.argsort(times)[: np.count_nonzero(~np.isnan(times))]
+    return order if len(order) and times[order[0]] < times[order[-1]] else order[:0]

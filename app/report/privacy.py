@@ -1,0 +1,150 @@
+"""What may be shared: the values and topics that enough different people are known to stand behind."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy import sparse
+
+from queryzoo.cells import text
+from queryzoo.logs.columnar import to_numpy
+from queryzoo.topics import tables
+from queryzoo.topics.fitted import Fitted
+from queryzoo.zoo.checks import check_count
+
+MIN_USERS = 5
+ONE_PERSON = 0.5  # A topic is private if one person has more of it than this,
+FEW_PEOPLE = 0.9  # or if fewer than `min_users` have more than this.
+
+
+@dataclass(frozen=True)
+class Screen:
+    """A model as others may see it. Every name in a report, notebook or export passes through here.
+
+    Sessions without a user id count for nobody, as all of them could be one person's, unless `count_sessions` is set.
+    """
+
+    fitted: Fitted
+    min_users: int = MIN_USERS
+    count_sessions: bool = False
+
+    def __post_init__(self) -> None:
+        check_count("`min_users`", self.min_users)
+
+    @cached_property
+    def named(self) -> NDArray[np.bool_]:
+        """The users who have an id."""
+        return to_numpy(pc.not_equal(self.fitted.corpus.users, text("")))
+
+    @cached_property
+    def people(self) -> NDArray[np.bool_]:
+        """The users who count as a person."""
+        return self.named | (self.count_sessions or self.min_users == 1)
+
+    @cached_property
+    def sizes(self) -> NDArray[np.float64]:
+        """Each topic's sessions."""
+        return self.fitted.session_topics.sum(axis=0, dtype=float)
+
+    @cached_property
+    def activity(self) -> sparse.csc_array:
+        """Each person's sessions in each topic, [users, topics]."""
+        arrays = self.fitted.corpus.arrays
+        session = np.flatnonzero(self.people[arrays.session_user])
+        cells = np.ones(len(session)), (arrays.session_user[session], session)
+        return (sparse.csr_array(cells, (arrays.users, arrays.sessions)) @ self.fitted.session_topics).tocsc()
+
+    @cached_property
+    def topics(self) -> NDArray[np.intp]:
+        """The topics to show, the largest first.
+
+        Common words can still portray a person when they are put together, so a few people's topic is left out whole.
+        """
+        shown = self.sizes > 0
+        if self.min_users > 1:
+            for topic, sessions in enumerate(np.split(self.activity.data, self.activity.indptr[1:-1])):
+                most, total = np.sort(sessions)[::-1][: self.min_users - 1], sessions.sum()
+                shown[topic] &= total > 0 and most[0] <= ONE_PERSON * total and most.sum() <= FEW_PEOPLE * total
+        order = np.argsort(-self.sizes, kind="stable")
+        return order[shown[order]]
+
+    @cached_property
+    def common(self) -> dict[str, NDArray[np.bool_]]:
+        """For each column, the values that enough people used."""
+        arrays = self.fitted.corpus.arrays
+        counted = arrays if self.people.all() else arrays.select(self.people[arrays.session_user])
+        return {column: counted.users_per_value(column) >= self.min_users for column in arrays.columns}
+
+    def counts(self, column: str) -> "Counts":
+        cells, common = tables.counts(self.fitted, column), np.flatnonzero(self.common[column])
+        names = self.fitted.corpus.vocabularies[column].take(common).to_pylist()
+        of_topic, of_value = cells.sum(axis=0, dtype=float), cells.sum(axis=1, dtype=float)
+        return Counts(names, cells[common].tocsc()[:, self.topics], of_topic[self.topics], of_value[common])
+
+    @property
+    def blind(self) -> bool:
+        """Whether nobody can be counted, so that nothing can be shown."""
+        return not self.people.any()
+
+    @property
+    def label(self) -> str:
+        if self.min_users == 1:
+            return "Internal report: do not share"
+        if self.count_sessions and not self.named.all():
+            return "Sessions counted as people: check before sharing"
+        return "Safe to share" if self.min_users >= MIN_USERS else "Low privacy threshold: check before sharing"
+
+    def statement(self) -> str:
+        """How much is withheld, and why."""
+        if self.min_users == 1:
+            return "Nothing is withheld but user ids. A single person's searches can be read here."
+        if self.blind:
+            return (
+                f"Everything is withheld: the log has no user ids, so nothing is known to come from {self.min_users} "
+                "different people. Fit again with --user-column, or use --count-sessions to take each session for a "
+                "person, or --min-users 1 for an internal report."
+            )
+        parts = []
+        for column, common in self.common.items():
+            uses = self.fitted.corpus.arrays.columns[column].value
+            if hidden := (~common[uses]).sum():
+                kinds = f"{len(np.unique(uses[~common[uses]])):,} of {len(np.unique(uses)):,} {plural(column)}"
+                parts.append(f"{kinds} ({_percent(hidden / len(uses))} of their use)")
+        lines = [f"Withheld, as fewer than {self.min_users} people used them: {', '.join(parts) or 'nothing'}."]
+        if private := np.count_nonzero(self.sizes) - len(self.topics):
+            share = _percent(1 - self.sizes[self.topics].sum() / self.sizes.sum())
+            lines.append(f"Topics withheld, as mostly a few people's: {private:,} ({share} of sessions).")
+        if not self.named.all():
+            counted = "are each taken for a person" if self.count_sessions else "count towards no threshold"
+            lines.append(f"Sessions without a user id {counted}.")
+        return " ".join(lines)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How often the common values of a column occur in the shown topics. The totals cover what is withheld too."""
+
+    names: list[str]
+    cells: sparse.csc_array  # [names, shown topics]
+    of_topic: NDArray
+    of_value: NDArray
+
+    def within(self, place: int) -> tuple[NDArray, NDArray]:
+        """The values and counts of one shown topic, the commonest first."""
+        part = slice(*self.cells.indptr[place : place + 2])
+        value, count = self.cells.indices[part], self.cells.data[part].astype(float)
+        order = np.lexsort([value, -count])
+        return value[order], count[order]
+
+    def leading(self, place: int, top: int) -> list[str]:
+        return [self.names[value] for value in self.within(place)[0][:top]]
+
+
+def plural(column: str) -> str:
+    return {"term": "terms", "query": "queries", "url": "URLs"}.get(column, f"values of {column}")
+
+
+def _percent(share: float) -> str:
+    return "under 1%" if share < 0.01 else f"{share:.0%}"
