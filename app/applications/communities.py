@@ -29,6 +29,13 @@ class Communities:
     table: pd.DataFrame
     mixes: NDArray[np.float64]
 
+    def described(self, fitted: Fitted, top: int = 6, *, min_users: int = 5) -> pd.DataFrame:
+        """One row for each leading topic of each community, with those of its terms that enough people used."""
+        terms = fitted.values("term", top, min_users=min_users).groupby("topic")["term"].agg(" ".join)
+        rows = self.table.explode(["topics", "topic_shares"], ignore_index=True)
+        rows = rows.rename(columns={"topics": "topic", "topic_shares": "topic_share"})
+        return rows.astype({"topic": int, "topic_share": float}).join(terms.rename("terms"), on="topic")
+
     def __repr__(self) -> str:
         return f"<{len(self.table)} communities of {len(self.members):,} users>"
 
