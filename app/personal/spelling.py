@@ -1,0 +1,39 @@
+"""Queries in order of spelling, so that a prefix is a range."""
+
+from bisect import bisect_left, bisect_right
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from queryzoo.inference.suggestions import LETTERS, Span, Spelling
+from queryzoo.logs.columnar import code_points, take, to_numpy
+from queryzoo.logs.terms import normalise
+
+
+def spelling_of(queries: pa.Array) -> Spelling:
+    """What the core needs to know of a vocabulary's spelling."""
+    return Prefixes(queries).spelling
+
+
+class Prefixes:
+    """Finds the queries that begin with some text, whatever its letter case, width and spacing."""
+
+    def __init__(self, queries: pa.Array) -> None:
+        folded = normalise(queries)
+        order = to_numpy(pc.sort_indices(folded)).astype(np.int32)
+        self._sorted = take(folded, order)
+        letters = code_points(pc.utf8_slice_codeunits(self._sorted, 0, LETTERS))
+        initials = np.zeros((len(order), LETTERS), np.uint32)
+        place = np.arange(len(letters.owner)) - np.searchsorted(letters.owner, letters.owner)
+        initials[letters.owner, place] = letters.value
+        self.spelling = Spelling(order, initials)
+
+    def span(self, typed: str) -> Span:
+        prefix = normalise(pa.array([typed]))[0].as_py()
+        prefix += " " * bool(prefix and typed[-1].isspace())  # The word is finished.
+
+        def start(query: pa.Scalar) -> str:
+            return query.as_py()[: len(prefix)]
+
+        return bisect_left(self._sorted, prefix, key=start), bisect_right(self._sorted, prefix, key=start)
