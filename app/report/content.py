@@ -57,19 +57,22 @@ def content(screen: Screen) -> Data:
     data["noClick"] = gaps.overall
     if 0 < gaps.overall < 1:
         fields |= {"noClick": _rounded(gaps.rate[shown], 4), "unanswered": _rounded(gaps.searches[shown], 0)}
-        fields["gap"] = _rounded(np.maximum(gaps.floor[shown] - gaps.overall, 0), 4)
+        fields |= {"floor": _rounded(gaps.floor[shown], 4), "gap": gaps.clear[shown].tolist()}
     if trends := findings.trends(fitted):
         fields |= {name: _rounded(values[shown], 6) for name, values in trends._asdict().items()}
     if timeline := findings.timeline(fitted):
         data["timeline"] = {"period": timeline.period, "edges": _rounded(timeline.edges, 0)}
+        data["timeline"]["totals"] = _rounded(timeline.volume.sum(axis=0), 0)
         fields["volume"] = _rounded(timeline.volume[shown], 0)
         if timeline.expected is not None:
             fields["expected"] = _rounded(timeline.expected[shown], 1)
 
     data["csv"] = _csv(fields, counts)
     terms = counts.pop("term")
-    data["map"] = dict(zip(("order", "distance"), (_rounded(each, 3) for each in arrange(terms)), strict=True))
+    order, distance = arrange(terms)
+    data["map"] = {"order": order.tolist(), "distance": _rounded(distance, 3)}
     data["terms"], fields["terms"] = _terms(terms)
+    fields["withheld"] = _rounded(terms.withheld, 2)
     data["lists"] = list(counts)
     fields["lists"] = [[_listed(each, place) for each in counts.values()] for place in range(len(shown))]
     data["topics"] = [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
@@ -88,7 +91,7 @@ def _terms(terms: Counts) -> tuple[Data, list]:
 
 def _listed(counts: Counts, place: int) -> list[tuple[str, int]]:
     value, count = (each[:LISTED] for each in counts.within(place))
-    return [(counts.names[one], round(times)) for one, times in zip(value, count, strict=True) if round(times)]
+    return [(counts.names[one], round(times)) for one, times in zip(value, count, strict=True)]
 
 
 def _communities(screen: Screen) -> Data:

@@ -10,6 +10,8 @@ from queryzoo.inference.sessions import time_curves
 from queryzoo.topics.fitted import Fitted
 
 CLEAR = 3.0  # Standard errors from which a difference is reported.
+WIDESPREAD = 2.0  # The same with users as the unit, where a log has at least this many:
+MANY_USERS = 20
 LEAST_CHANGE = 1.2  # A smaller ratio of shares is no trend, however certain.
 MOST_PERIODS = 100
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 7 * 86_400
@@ -37,7 +39,7 @@ class Trends(NamedTuple):
 
     early: NDArray
     late: NDArray
-    change: NDArray  # The log of their ratio, or 0 where it is slight or could be chance.
+    change: NDArray  # The log of their ratio, or 0 where it is slight, could be chance, or has turned since.
 
 
 class Gaps(NamedTuple):
@@ -46,7 +48,8 @@ class Gaps(NamedTuple):
     overall: float
     rate: NDArray
     searches: NDArray  # How many they are.
-    floor: NDArray  # The least rate that a topic's evidence allows, so that a tiny topic does not lead by luck.
+    floor: NDArray  # A lower bound of the rate, by which no tiny topic leads by luck.
+    clear: NDArray  # Whether the rate is above the overall one by more than chance.
 
 
 def timeline(fitted: Fitted) -> Timeline | None:
@@ -82,20 +85,29 @@ def trends(fitted: Fitted) -> Trends | None:
     error = np.sqrt(np.maximum(pooled * (1 - pooled), 0) * (1 / before + 1 / after))
     change = np.log((late + 1) / after) - np.log((early + 1) / before)
     clear = (np.abs(late / after - early / before) > CLEAR * error) & (np.abs(change) >= np.log(LEAST_CHANGE))
+    clear &= _widespread(fitted, ends[1] / after - ends[0] / before)
+    if (middle := (times > times[timed[third]]) & (times < times[timed[-1 - third]])).any():
+        lately = np.log((late + 1) / after) - np.log((middle.astype(float) @ fitted.session_topics + 1) / middle.sum())
+        clear &= np.sign(change) * lately > -np.log(LEAST_CHANGE) - CLEAR / np.sqrt(late + 1)
     return Trends(early / before, late / after, change * clear)
 
 
 def gaps(fitted: Fitted) -> Gaps:
     arrays = fitted.corpus.arrays
     unanswered = arrays.search_clicks == 0
-    searches, missed = (
-        np.bincount(arrays.search_session, weights, arrays.sessions).astype(float) @ fitted.session_topics
-        for weights in (None, unanswered)
-    )
+    asked, failed = (np.bincount(arrays.search_session, each, arrays.sessions) * 1.0 for each in (None, unanswered))
+    searches, missed, overall = asked @ fitted.session_topics, failed @ fitted.session_topics, float(unanswered.mean())
     n = np.maximum(searches, 1e-9)
     rate = np.minimum(missed / n, 1)
     wilson = (missed + CLEAR**2 / 2 - CLEAR * np.sqrt(missed * (1 - rate) + CLEAR**2 / 4)) / (n + CLEAR**2)
-    return Gaps(float(unanswered.mean()), rate, missed, wilson)
+    return Gaps(overall, rate, missed, wilson, (wilson > overall) & _widespread(fitted, failed - overall * asked))
+
+
+def _widespread(fitted: Fitted, differences: NDArray) -> NDArray[np.bool_]:
+    """Whether a topic's sum of the sessions' differences is more than a few busy users' doing."""
+    arrays = fitted.corpus.arrays
+    by_user = sparse.csr_array((differences, (arrays.session_user, np.arange(arrays.sessions)))) @ fitted.session_topics
+    return (by_user.sum(axis=0) ** 2 > WIDESPREAD**2 * by_user.power(2).sum(axis=0)) | (arrays.users < MANY_USERS)
 
 
 def _timed(times: NDArray) -> NDArray[np.intp]:

@@ -23,14 +23,15 @@ def to_pyldavis(fitted: Fitted, min_users: int = MIN_USERS, *, count_sessions: b
 
     screen = Screen(fitted, min_users, count_sessions)
     terms, order = screen.counts("term"), np.argsort(screen.topics)
-    if len(order) < 2 or len(terms.names) < 2:
+    used = np.unique(terms.cells.indices)
+    if len(order) < 2 or len(used) < 2:
         raise QueryzooError(f"pyLDAvis needs at least two topics and two terms. {screen.statement()}")
-    counts, topics = terms.cells.T.toarray()[order].astype(float) + SMOOTHING, screen.topics[order].tolist()
+    counts, topics = terms.cells[used].T.toarray()[order].astype(float) + SMOOTHING, screen.topics[order].tolist()
     prepared = pyLDAvis.prepare(
         counts / counts.sum(axis=1, keepdims=True),
         np.eye(len(topics)),  # pyLDAvis only uses documents to size the topics, so each topic stands as one.
         counts.sum(axis=1),
-        [name.replace("<", "＜") for name in terms.names],  # It writes terms into a script element unescaped.
+        [terms.names[term].replace("<", "＜") for term in used],  # It puts terms in a script, unescaped.
         counts.sum(axis=0),
         **{"n_jobs": 1} | options | {"sort_topics": False, "start_index": 1},
     )

@@ -17,6 +17,7 @@ from queryzoo.zoo.checks import check_count
 MIN_USERS = 5
 ONE_PERSON = 0.5  # A topic is private if one person has more of it than this,
 FEW_PEOPLE = 0.9  # or if fewer than `min_users` have more than this.
+STRAY = 0.5  # A mean count up to this comes from a few of the samples, and must not name a topic.
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,11 @@ class Screen:
         cells, common = tables.counts(self.fitted, column), np.flatnonzero(self.common[column])
         names = self.fitted.corpus.vocabularies[column].take(common).to_pylist()
         of_topic, of_value = cells.sum(axis=0, dtype=float), cells.sum(axis=1, dtype=float)
-        return Counts(names, cells[common].tocsc()[:, self.topics], of_topic[self.topics], of_value[common])
+        cells = cells[common].tocsc()[:, self.topics]
+        withheld = 1 - cells.sum(axis=0, dtype=float) / np.maximum(of_topic[self.topics], 1e-9)
+        cells.data[cells.data <= STRAY] = 0
+        cells.eliminate_zeros()
+        return Counts(names, cells, of_value[common], withheld.clip(0, 1))
 
     @property
     def blind(self) -> bool:
@@ -124,12 +129,12 @@ class Screen:
 
 @dataclass(frozen=True)
 class Counts:
-    """How often the common values of a column occur in the shown topics. The totals cover what is withheld too."""
+    """How often the common values of a column occur in the shown topics."""
 
     names: list[str]
     cells: sparse.csc_array  # [names, shown topics]
-    of_topic: NDArray
-    of_value: NDArray
+    of_value: NDArray  # In all topics.
+    withheld: NDArray  # The share of each shown topic's items that are not common.
 
     def within(self, place: int) -> tuple[NDArray, NDArray]:
         """The values and counts of one shown topic, the commonest first."""
@@ -147,4 +152,4 @@ def plural(column: str) -> str:
 
 
 def _percent(share: float) -> str:
-    return "under 1%" if share < 0.01 else f"{share:.0%}"
+    return "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"

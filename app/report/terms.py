@@ -23,8 +23,6 @@ def listed_terms(terms: Counts) -> list[tuple[NDArray, NDArray]]:
     threshold, listed = _search_threshold(terms), []
     for place in range(terms.cells.shape[1]):
         value, count = terms.within(place)
-        solid = count >= min(1, count.max(initial=0))  # A stray sample is no evidence.
-        value, count = value[solid], count[solid]
         relevance = np.log(count) - (1 - RELEVANCE[:, None]) * np.log(terms.of_value[value])
         keep = count >= threshold[value]
         keep[np.argsort(-relevance, axis=1, kind="stable")[:, :SHOWN]] = True

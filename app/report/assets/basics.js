@@ -32,7 +32,7 @@ function rankedTerms(topic, relevance) {
 
 for (const topic of topics) {
   topic.words = rankedTerms(topic, 0.6).slice(0, 8).map((term) => term.name);
-  topic.name = topic.words.slice(0, 3).join(", ") || "(terms withheld)";
+  topic.name = topic.words.slice(0, 3).join(", ") || "(no terms to show)";
 }
 
 const topicLabel = (topic) => [html("span", { class: "id" }, `${topic.id}`), " ", html("bdi", {}, topic.name)];

@@ -16,10 +16,14 @@ function chart(drawing, { description, top, bottom, ticks }) {
     labels("y", [top, bottom]), drawing, labels("x", ticks), html("figcaption", {}, description));
 }
 
+// A topic's share of the sessions, in a few steps. Shares do not dip on the days when the whole log does.
 function sparkline({ volume }) {
-  const node = plot({ line: volume.slice(0, Math.max(2, volume.length - 1)), high: Math.max(...volume) });
-  node.classList.add("spark");  // The last period is seldom whole, and would look like a fall.
-  return node;
+  const size = Math.ceil(volume.length / 14);
+  const steps = (values) =>
+    Array.from({ length: Math.ceil(values.length / size) }, (_, step) => sum(values.slice(step * size, (step + 1) * size)));
+  const totals = steps(data.timeline.totals);
+  const line = steps(volume).map((count, step) => count / totals[step]).filter(Number.isFinite);
+  return filled(plot({ line, high: Math.max(...line) }), { class: "spark" }, []);
 }
 
 function volumeChart({ volume, expected }) {

@@ -78,7 +78,7 @@ function drawMap() {
     const { x, y, width, height } = topic.box;
     const title = `Topic ${topic.id}: ${topic.words.join(", ")} (${percent(topic.share)})`;
     const [across, down] = [width * clientWidth, height * clientHeight];
-    const room = across < 36 || down < 18 ? "none" : across < 100 || down < 70 ? "little" : "much";
+    const room = across < 36 || down < 18 ? "none" : across < 112 || down < 88 ? "little" : "much";
     topic.hue = 250 + (330 * before) / total;
     before += topic.share;
     topic.tile = html("button", {
@@ -87,7 +87,7 @@ function drawMap() {
     }, ...(room === "none" ? [] : [
       html("b", { dir: "auto" }, topic.words[0] ?? "…"),
       html("span", { dir: "auto" }, topic.words.slice(1, 5).join(" ")),
-      room === "much" && html("small", {}, `#${topic.id} · ${percent(topic.share)}`),
+      room === "much" && html("small", {}, `Topic ${topic.id} · ${percent(topic.share)}`),
     ]));
   }
   map.replaceChildren(...ordered.map((topic) => topic.tile));

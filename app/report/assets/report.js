@@ -1,6 +1,7 @@
 // The findings, the table with its search, and the communities.
 
 const FINDINGS = 3;
+const COMMUNITIES = 8;
 const ROWS = 15;
 const view = { matches: topics, sort: null, sign: -1, rows: ROWS };
 
@@ -12,17 +13,19 @@ function drawFinding(id, intro, score, cells, none) {
   filled(byId(id), {}, found.length ? [
     note(intro),
     list(found.slice(0, FINDINGS)),
-    rest.length > 0 && html("details", {}, html("summary", {}, `Next ${rest.length}`), list(rest)),
+    rest.length > 0 && html("details", {}, html("summary", {}, `${rest.length} more`), list(rest)),
   ] : [note(none)]);
 }
 
 function drawFindings() {
   const overall = percent(data.noClick);
-  const noGaps = { 0: "Every search in this log has a click, so it cannot show content gaps. Export those without one too.",
+  const noGaps = { 0: "Every search in this log has a click, so it cannot show content gaps. That takes a log that also has the searches without a click.",
                    1: "This log has no clicks, so it cannot show content gaps." }[data.noClick];
-  drawFinding("gaps", `Searches that end without a click. Overall: ${overall}.`, (topic) => topic.gap,
+  const clear = topics.some((topic) => topic.gap);
+  const intro = `Searches that end without a click. Overall: ${overall}.${clear ? "" : " These could be chance."}`;
+  drawFinding("gaps", intro, (topic) => (clear ? topic.gap : topic.noClick > data.noClick) && topic.floor,
     (topic) => [html("span", { class: "meter", "--part": topic.noClick }), html("b", {}, percent(topic.noClick))],
-    noGaps ?? `No topic's searches end without a click clearly more often than the overall ${overall}.`);
+    noGaps ?? `No topic's searches end without a click more often than the overall ${overall}.`);
   for (const [id, sign] of [["rising", 1], ["fading", -1]]) {
     drawFinding(id, "Share of sessions, from the log's first third to its last.", (topic) => sign * topic.change,
       (topic) => [sparkline(topic), html("b", {}, shift(topic))],
@@ -40,7 +43,7 @@ const COLUMNS = [
 function drawTable() {
   const { matches, sort, sign, rows } = view;
   const sorted = sort ? matches.toSorted((a, b) => sign * (a[sort] - b[sort])) : matches;
-  const row = (topic) => html("tr", {}, ...COLUMNS.map(({ cell }) => html("td", {}, ...cell(topic))));
+  const row = (topic) => html("tr", {}, ...COLUMNS.map(({ field, cell }) => html("td", { "data-field": field }, ...cell(topic))));
   document.querySelector("tbody").replaceChildren(...sorted.slice(0, rows).map(row));
   for (const { field, header } of COLUMNS) header.ariaSort = field !== sort ? null : sign > 0 ? "ascending" : "descending";
   byId("more").hidden = rows >= sorted.length;
@@ -82,12 +85,15 @@ function drawCommunities() {
   const card = ({ id, people, topics: leading }) => html("div", {},
     html("h3", {}, `Community ${id} · ${number(people)} ${people === 1 ? "person" : "people"}`),
     html("ol", { class: "finding" }, ...leading.map(interest)));
+  const grid = (part) => html("div", { class: "grid" }, ...part.map(card));
   const intro = communities.length
     ? "People with like mixes of topics, and the topics that they search most."
     : "None to show: communities need enough people with user ids.";
   byId("communities").append(
     note(intro + (smallCommunities ? ` Withheld as too small: ${smallCommunities}.` : "")),
-    html("div", { class: "grid" }, ...communities.map(card)));
+    grid(communities.slice(0, COMMUNITIES)));
+  const rest = communities.slice(COMMUNITIES);
+  if (rest.length) byId("communities").append(html("details", {}, html("summary", {}, `${rest.length} more`), grid(rest)));
 }
 
 function listen() {
@@ -113,7 +119,7 @@ const linked = () => topics.find((topic) => location.hash === `#topic-${topic.id
 byId("convergence").append(...convergence());
 if (topics.length) {
   for (const column of COLUMNS) {
-    column.header = html("th", {}, html("button", { class: "link", onclick: () => sortBy(column.field) }, column.heading));
+    column.header = html("th", { "data-field": column.field }, html("button", { class: "link", onclick: () => sortBy(column.field) }, column.heading));
   }
   document.querySelector("thead tr").append(...COLUMNS.map((column) => column.header));
   // The byte order mark tells a spreadsheet that the text is UTF-8.

@@ -5,20 +5,24 @@ let chosen;
 
 function barList(rows) {
   const most = Math.max(...rows.map((row) => row.total ?? row.count));
-  return rows.map(({ name, count, total = count }) =>
+  return rows.map(({ name, short = name, count, total = count }) =>
     html("li", { "--part": count / most, "--whole": total / most, title: name },
-      html("bdi", {}, name), html("span", { class: "count" }, count < 0.5 ? "<1" : number(count))));
+      html("bdi", {}, short), html("span", { class: "count" }, number(count))));
 }
 
 function drawTerms() {
   const terms = rankedTerms(chosen, byId("relevance").valueAsNumber).slice(0, data.shownTerms);
-  byId("terms").replaceChildren(...(terms.length ? barList(terms) : [html("li", {}, "All are withheld.")]));
+  byId("terms").replaceChildren(...(terms.length ? barList(terms) : [html("li", {}, "None to show.")]));
 }
 
 function valueList(column, values) {
   const rows = values.slice(0, data.lists.length > 1 ? 6 : undefined).map(([name, count]) => ({ name, count }));
+  // On a site's own search every page has the same host, which would crowd out the part that differs.
+  const host = column === "url" && rows[0]?.name.split("/")[0];
+  const shared = host && rows.every(({ name }) => name.startsWith(`${host}/`));
+  if (shared) for (const row of rows) row.short = row.name.slice(host.length);
   return [
-    html("h3", {}, HEADINGS.get(column) ?? column),
+    html("h3", {}, shared ? `Clicked on ${host}` : (HEADINGS.get(column) ?? column)),
     rows.length ? html("ol", { class: "bars" }, ...barList(rows)) : note("None to show."),
   ];
 }
@@ -32,6 +36,7 @@ function showTopic(topic) {
     `${number(topic.sessions)} sessions (${percent(topic.share)})`,
     "noClick" in topic && `${percent(topic.noClick)} of searches without a click`,
     topic.change && `${topic.change > 0 ? "rising" : "fading"}, ${shift(topic)}`,
+    topic.withheld >= 0.25 && `${percent(topic.withheld)} of its words withheld`,
   ].filter(Boolean).join(" · ");
   if (topic.volume) byId("volume").replaceChildren(volumeChart(topic));
   drawTerms();
