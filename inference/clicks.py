@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from queryzoo.inference.predictive import BATCH_CELLS, Predictive
+from queryzoo.inference.tally import Distributions
 from queryzoo.zoo.corpus import CorpusArrays
+from queryzoo.zoo.novelty import queries
 
 
 def click_beliefs(predictive: Predictive, corpus: CorpusArrays) -> Iterator[tuple[slice, NDArray]]:
@@ -29,12 +31,19 @@ def click_beliefs(predictive: Predictive, corpus: CorpusArrays) -> Iterator[tupl
             yield clicks, belief[session[clicks] - batch.session[0]]
 
 
-def topic_clicks(predictive: Predictive, corpus: CorpusArrays) -> NDArray:
-    """p(each clicked URL | user, terms, query). A query that the model does not know has the prior's URLs."""
+def topic_clicks(predictive: Predictive, corpus: CorpusArrays, by_query: Distributions | None = None) -> NDArray:
+    """One row with p(each clicked URL | user, terms, query). Given an unknown query, URLs have their prior.
+
+    With counts by query and topic, two rows follow: the expected clicks for the query on that URL, and on any.
+    """
     marginal, urls = predictive.only(["url"]), corpus.columns["url"]
-    given = marginal.model.categoricals[0].condition(corpus)[urls.search].astype(np.int64)
-    distributions, probability = marginal.distributions[0], np.zeros(len(urls.value))
-    pair = given * len(distributions.prior) + urls.value
+    distributions, query = marginal.distributions[0], queries(corpus)[urls.search].astype(np.int64)
+    given = query if marginal.model.categoricals[0].given else np.zeros_like(query)
+    size, expected = len(distributions.prior), np.zeros((1 if by_query is None else 3, len(query)))
     for clicks, belief in click_beliefs(predictive, corpus):
-        probability[clicks] = np.einsum("nk,nk->n", belief, distributions.probability(pair[clicks]))
-    return probability
+        url = urls.value[clicks]
+        tables = [distributions.probability(given[clicks] * size + url)]
+        if by_query is not None:
+            tables += [by_query.counts(query[clicks] * size + url), by_query.totals(query[clicks])]
+        expected[:, clicks] = [np.einsum("nk,nk->n", belief, each) for each in tables]
+    return expected

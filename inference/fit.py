@@ -1,12 +1,13 @@
 """From a declaration and a corpus to a posterior, by any engine."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import jax
 import numpy as np
+from numpy.typing import NDArray
 
 from queryzoo.inference.checkpoint import fingerprint
 from queryzoo.inference.conditional import Parameters
@@ -22,7 +23,8 @@ from queryzoo.zoo.checks import check_count
 from queryzoo.zoo.corpus import CorpusArrays
 from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.model import Model
-from queryzoo.zoo.observations import Observations, observe
+from queryzoo.zoo.novelty import counted
+from queryzoo.zoo.observations import Observations
 
 if TYPE_CHECKING:
     from queryzoo.inference.predictive import Predictive
@@ -53,6 +55,7 @@ class Job:
     start: Start
     devices: Devices
     plan: Plan
+    origin: NDArray | slice  # For each of the corpus's units, the observed one whose topic it has.
 
     @classmethod
     def of(
@@ -66,7 +69,7 @@ class Job:
         devices: Devices | None = None,
     ) -> Self:
         check_count("The seed", seed, least=0, most=2**32 - 1)
-        engine, observed = engine or Gibbs(), observe(model, corpus)
+        engine, (observed, _, origin) = engine or Gibbs(), counted(model, corpus)
         devices = devices or Devices.choose(sessions=corpus.sessions)
         if not any(len(each.unit) for each in observed.emitted):
             raise QueryzooError(f"There is nothing to fit: no session has any {' or '.join(model.categories)}.")
@@ -75,7 +78,7 @@ class Job:
         first = Start(None, initial_parameters(observed), warm=False)
         if start is not None:
             first = _continuing(start, observed, first.parameters, seed)
-        return cls(corpus, observed, engine, seed, first, devices, engine.plan(problem, first, seed, devices))
+        return cls(corpus, observed, engine, seed, first, devices, engine.plan(problem, first, seed, devices), origin)
 
     @property
     def sweeps(self) -> int:
@@ -104,7 +107,13 @@ class Job:
         parameters, sizes = own[0][1], [each.size for each in self.observed.emitted]
         parameters = parameters._replace(priors=tuple(p[:n] for p, n in zip(parameters.priors, sizes, strict=True)))
         seen = self.observed
-        return Posterior(seen.model, seen.domain, self.corpus, self.devices.collect(samples), parameters, run.trace)
+        samples = self.devices.collect(samples)[:, self.origin]
+        posterior = Posterior(seen.model, seen.domain, self.corpus, samples, parameters, run.trace)
+        if not seen.model.recalls:
+            return posterior
+        from queryzoo.inference.recall_weights import learn_weights  # It needs SciPy, which is slow to import.
+
+        return replace(posterior, weights=learn_weights(posterior, self.seed))
 
 
 def _continuing(earlier: "Predictive", observed: Observations, parameters: Parameters, seed: int) -> Start:

@@ -69,9 +69,13 @@ def time_curves(predictive: Predictive) -> tuple[Beta, NDArray, Span] | None:
 
 
 def time_quantile(topics: sparse.csr_array, family: Beta, shapes: NDArray, span: Span, level: float = 0.5) -> NDArray:
-    """For each row of topic weights, a quantile of the mixed time curves. The median has the least absolute error."""
+    """For each row of topic weights, a quantile of the mixed time curves. The median has the least absolute error.
+
+    A row may go on with a weight for each step of the grid, as a histogram.
+    """
     grid = np.linspace(0, 1, GRID + 1)
     cumulative = special.betainc(shapes[:, :1], shapes[:, 1:], grid)
+    cumulative = np.vstack([cumulative, 1 - np.tri(GRID, GRID + 1)])[: topics.shape[1]]
 
     def positions(first: int) -> NDArray:
         mixed = topics[first : first + 4096] @ cumulative

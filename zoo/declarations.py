@@ -3,17 +3,20 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, get_args
 
 from queryzoo.zoo.categorical import Categorical
 from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.families import Family
 from queryzoo.zoo.model import LEARNED_MIX, Emission, Model
 from queryzoo.zoo.priors import Dirichlet
+from queryzoo.zoo.recall import Recall
 
 
 def to_data(model: Model) -> dict[str, Any]:
-    return {**asdict(model), "emits": [_with_kind(each) for each in model.emits]}
+    data = {**asdict(model), "emits": [_with_kind(each) for each in model.emits]}
+    del data["recalls"]
+    return data | ({"recalls": [_with_kind(each) for each in model.recalls]} if model.recalls else {})
 
 
 def from_data(data: Mapping[str, Any]) -> Model:
@@ -22,6 +25,9 @@ def from_data(data: Mapping[str, Any]) -> Model:
     if "emits" not in fields or not isinstance(fields["emits"], list):
         raise QueryzooError('A model needs a list of emissions: [[emits]] with kind = "categorical", column = "term".')
     fields["emits"] = [_emission(each) for each in fields["emits"]]
+    if not isinstance(recalls := fields.get("recalls", []), list):
+        raise QueryzooError('What a model recalls is a list: [[recalls]] with kind = "return", and so on.')
+    fields["recalls"] = [_recall(each) for each in recalls]
     fields["prior"] = _prior(fields.get("prior", {}), LEARNED_MIX)
     fields["unit"] = str(fields.get("unit", "session")).lower()
     return _construct(Model, **fields)
@@ -52,6 +58,14 @@ def _emission(data: object) -> Emission:
     return _construct(Family.kinds[kind], **fields)
 
 
+def _recall(data: object) -> Recall:
+    fields = _table({"kind": data} if isinstance(data, str) else data, "A part of `recalls`")
+    kinds, kind = {each.__name__.lower(): each for each in get_args(Recall)}, str(fields.pop("kind", "")).lower()
+    if kind not in kinds:
+        raise QueryzooError(f"Unknown kind of recall '{kind}'. The kinds are {', '.join(kinds)}.")
+    return _construct(kinds[kind], **fields)
+
+
 def _prior(data: object, default: Dirichlet) -> Dirichlet:
     fields = {"each": data} if isinstance(data, int | float) else _table(data, "A prior")
     return _construct(Dirichlet, **{**asdict(default), **fields})
@@ -62,5 +76,7 @@ def _construct(kind: Callable[..., Any], /, *args: Any, **fields: Any) -> Any:
     try:
         signature.bind(*args, **fields)
     except TypeError as error:
-        raise QueryzooError(f"{kind.__name__}: {error}. Its keys are {', '.join(signature.parameters)}.") from None
+        raise QueryzooError(
+            f"{kind.__name__}: {error}. Its keys are {', '.join(signature.parameters) or 'none'}."
+        ) from None
     return kind(*args, **fields)

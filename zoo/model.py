@@ -13,6 +13,7 @@ from queryzoo.zoo.checks import check_choice, check_count
 from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.families import Family
 from queryzoo.zoo.priors import Dirichlet
+from queryzoo.zoo.recall import Backoff, Recall
 
 Emission = Categorical | Family
 
@@ -26,7 +27,8 @@ class Model:
     """Each user has a mix of topics. Each `unit` draws one topic from it, and that topic `emits` the unit's data.
 
     A session emits all its items. With `unit="token"`, every item of every Categorical draws its own topic, which
-    also emits the numbers of the item's search, such as its time.
+    also emits the numbers of the item's search, such as its time. With `recalls`, a term or a click may instead
+    be copied from earlier searches, and the topics are fitted to what is new to each user.
 
     >>> Model(50, unit="session", emits=[Categorical("term"), Categorical("device"), Beta("time")])
     """
@@ -35,6 +37,7 @@ class Model:
     unit: Literal["session", "token"] = "session"
     emits: Sequence[Emission] = (Categorical("term"),)
     prior: Dirichlet = LEARNED_MIX
+    recalls: Sequence[Recall] = ()
 
     def __post_init__(self) -> None:
         check_count("The number of topics", self.topics, most=MOST_TOPICS)
@@ -58,6 +61,19 @@ class Model:
         except CycleError as error:
             circle = " -> ".join(error.args[1])
             raise QueryzooError(f"The conditions form a circle: {circle}. (A query follows from its terms.)") from None
+        self._check_recalls(emitted)
+
+    def _check_recalls(self, emitted: Sequence[str]) -> None:
+        if not isinstance(self.recalls, list | tuple) or not all(isinstance(each, Recall) for each in self.recalls):
+            raise QueryzooError(f"`recalls` is a list of parts, such as [Return(), Habit()], not {self.recalls!r}.")
+        self.__dict__.update(recalls=tuple(self.recalls))
+        for (kind, column), times in Counter((type(each).__name__, each.column) for each in self.recalls).items():
+            if times > 1:
+                raise QueryzooError(f"{kind} is declared {times} times for '{column}'. Keep one.")
+            if column not in emitted:
+                raise QueryzooError(f"{kind} backs off to the topic, so the model must emit Categorical('{column}').")
+        if Backoff() in self.recalls and self.unit != "session":
+            raise QueryzooError("Backoff needs the topic of a click's session, so the model's unit must be 'session'.")
 
     @property
     def categoricals(self) -> tuple[Categorical, ...]:
@@ -80,4 +96,9 @@ class Model:
         """The generative story."""
         story = ["for each user:", f"  mix ~ {self.prior} over {self.topics} topics", f"  for each {self.unit}:"]
         draws = [f"{each}{'' if each.weight == 1 else f' (weight {each.weight:g})'}" for each in self.emits]
+        if self.recalls:
+            draws += [
+                "or, in place of the topic's draw, with learned weights:",
+                *(f"  {each}" for each in self.recalls),
+            ]
         return "\n".join(story + [f"    {line}" for line in ("topic ~ Categorical(mix)", *draws)])

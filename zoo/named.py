@@ -1,11 +1,13 @@
-"""The named models: those of Jiang, Leung, Ng and Li, "Beyond Click Graph" (2013), and their baselines."""
+"""The named models: those of Jiang, Leung, Ng and Li, "Beyond Click Graph" (2013), their baselines, and Refind."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from queryzoo.zoo.categorical import Categorical
 from queryzoo.zoo.families import Beta
 from queryzoo.zoo.model import Model
+from queryzoo.zoo.recall import Backoff, Habit, Phrase, Repeat, Return
 
 
 def _words(urls: bool) -> Categorical:
@@ -37,6 +39,11 @@ def TOT(topics: int, *, urls: bool = False) -> Model:
     return Model(topics, "token", [_words(urls), Beta("time")])
 
 
+def Refind(topics: int) -> Model:
+    """As TUM, but a session may return to one of its user's earlier needs, and terms and clicks may be copies."""
+    return replace(TUM(topics), recalls=[Return(), Repeat(), Habit("term"), Phrase(), Habit("url"), Backoff()])
+
+
 NAMED: dict[str, tuple[Callable[[int], Model], str]] = {
     "mwm-t": (MWM, "One topic per session, from its terms and times"),
     "mwm-tu": (partial(MWM, urls=True), "As mwm-t, with clicked URLs among the words"),
@@ -46,6 +53,7 @@ NAMED: dict[str, tuple[Callable[[int], Model], str]] = {
     "lda-tu": (partial(LDA, urls=True), "One topic per term or clicked URL"),
     "tot-t": (TOT, "As lda-t, with a time curve for each topic"),
     "tot-tu": (partial(TOT, urls=True), "As lda-tu, with a time curve for each topic"),
+    "refind": (Refind, "As tum, but people also search again for what they searched before"),
 }
 
 

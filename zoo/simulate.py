@@ -10,6 +10,7 @@ from queryzoo.zoo.categorical import draw_rows
 from queryzoo.zoo.checks import check_count
 from queryzoo.zoo.corpus import Column, CorpusArrays, Ids, Measure
 from queryzoo.zoo.model import Model
+from queryzoo.zoo.simulate_recall import recalled_clicks, recalled_terms
 
 SIZES = {"term": 1000, "url": 500}  # Any other column has 8 values.
 SPAN = (1_767_225_600.0, 1_775_001_600.0)  # January to March 2026.
@@ -27,6 +28,7 @@ def simulate(
     """Sessions of one search each, with about three terms and one click. The distributions come from the priors.
 
     A condition that the model does not emit is uniform. Of several families on one column, the first draws it.
+    Where a model recalls, an item's topic is the one that it has if it is no copy.
     """
     check_count("The number of users", users)
     check_count("The number of sessions", sessions)
@@ -59,7 +61,12 @@ def simulate(
             own = np.where(leading, own, draw_rows(rng, mixes, user[search]))
         given = 0 if emission.given is None else column(emission.given).value[search].astype(np.int64)
         item_topics[name] = own
-        return Column(search, _polya_urns(rng, given * model.topics + own, size, emission.prior.each), size)
+        items = Column(search, _polya_urns(rng, given * model.topics + own, size, emission.prior.each), size)
+        if not any(each.column == name for each in model.recalls):
+            return items
+        if name == "term":
+            return recalled_terms(model, items, user, int(rng.integers(2**32)))
+        return recalled_clicks(model, items, user, column("query").value, topic, int(rng.integers(2**32)))
 
     for name in ("term", "query", *model.categories):
         column(name)

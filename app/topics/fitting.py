@@ -109,9 +109,12 @@ def to_numpyro(model: Model, corpus: Any) -> Callable[[], None]:
     """A NumPyro model of a corpus, with no arguments, for NumPyro's own inference and tools.
 
     Its sample sites are "topic_mix" and each categorical's name. Each family has a parameter site.
+    What a model recalls is no part of it.
     """
     from queryzoo.inference.program import program_of
 
+    if model.recalls:
+        notes.info("The NumPyro model has the topics alone, without what the model recalls.")
     return program_of(model, corpus_for(model, corpus).arrays)
 
 

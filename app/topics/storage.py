@@ -58,6 +58,7 @@ def save(corpus: Corpus, posterior: Posterior, path: Path) -> None:
         "mix_prior": stored(parameters.mix_prior),
         "priors": list(map(stored, parameters.priors)),
         "families": list(map(stored, parameters.families)),
+        "weights": {name: stored(each) for name, each in posterior.weights.items()},
         "trace": {name: stored(each) for name, each in posterior.trace._asdict().items()},
     }
     written = json.dumps(manifest, indent=1)
@@ -110,4 +111,6 @@ def _assembled(manifest: dict[str, Any], arrays: Any) -> tuple[Corpus, Posterior
     domain = Domain(**{name: tuple(map(tuple, parts)) for name, parts in manifest["domain"].items()})
     parameters = Parameters(arrays[manifest["mix_prior"]], each(manifest["priors"]), each(manifest["families"]))
     trace = Info(**{field: arrays[name] for field, name in manifest["trace"].items()})
-    return corpus, Posterior(from_data(manifest["model"]), domain, own, arrays[manifest["samples"]], parameters, trace)
+    weights = {choice: arrays[name] for choice, name in manifest.get("weights", {}).items()}
+    samples = arrays[manifest["samples"]]
+    return corpus, Posterior(from_data(manifest["model"]), domain, own, samples, parameters, trace, weights)
