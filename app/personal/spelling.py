@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from queryzoo.cells import texts
 from queryzoo.inference.suggestions import LETTERS, Span, Spelling
 from queryzoo.logs.columnar import code_points, take, to_numpy
 from queryzoo.logs.terms import normalise
@@ -22,7 +23,7 @@ class Prefixes:
     def __init__(self, queries: pa.Array) -> None:
         folded = normalise(queries)
         order = to_numpy(pc.sort_indices(folded)).astype(np.int32)
-        self._sorted = take(folded, order)
+        self._queries, self._sorted = queries, take(folded, order)
         letters = code_points(pc.utf8_slice_codeunits(self._sorted, 0, LETTERS))
         initials = np.zeros((len(order), LETTERS), np.uint32)
         place = np.arange(len(letters.owner)) - np.searchsorted(letters.owner, letters.owner)
@@ -30,10 +31,19 @@ class Prefixes:
         self.spelling = Spelling(order, initials)
 
     def span(self, typed: str) -> Span:
-        prefix = normalise(pa.array([typed]))[0].as_py()
+        prefix = normalise(texts([typed]))[0].as_py()
         prefix += " " * bool(prefix and typed[-1].isspace())  # The word is finished.
 
         def start(query: pa.Scalar) -> str:
             return query.as_py()[: len(prefix)]
 
         return bisect_left(self._sorted, prefix, key=start), bisect_right(self._sorted, prefix, key=start)
+
+    def find(self, query: str) -> int:
+        """The id of a whole query, or -1. Of those that differ in letter case only, its own spelling comes first."""
+        folded = normalise(texts([query]))[0].as_py()
+        first, last = (
+            side(self._sorted, folded, key=lambda each: each.as_py()) for side in (bisect_left, bisect_right)
+        )
+        alike = self.spelling.order[first:last].tolist()
+        return max(alike, key=lambda each: self._queries[each].as_py() == query, default=-1)

@@ -1,9 +1,11 @@
 """What stands between the network and the application: the socket, the Host check and the size limits."""
 
 import ipaddress
+import json
 import re
 import socket
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import uvicorn
 from starlette.datastructures import Headers, MutableHeaders
@@ -14,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from queryzoo.zoo.errors import QueryzooError
 
+LONGEST_QUERY = 1000
 LARGEST_BODY = 8 * 2**20
 SAFE_HEADERS = {
     "Cache-Control": "no-store",
@@ -28,7 +31,7 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None)
     return JSONResponse({"error": message.encode(errors="replace").decode()}, status, headers)
 
 
-async def read_body(request: Request) -> bytearray:
+async def _read_body(request: Request) -> bytearray:
     """The request's body, refused as soon as it is known to be too large."""
     too_large = HTTPException(413, f"The request is larger than {LARGEST_BODY >> 20} MiB. Send fewer results.")
     if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
@@ -42,6 +45,28 @@ async def read_body(request: Request) -> bytearray:
     except ClientDisconnect:
         raise HTTPException(400, "The request was cut short.") from None
     return body
+
+
+async def read_json(request: Request) -> Any:
+    try:
+        return json.loads(await _read_body(request))
+    except (ValueError, RecursionError):
+        raise QueryzooError("The request's body is not valid JSON.") from None
+
+
+def count_in(options: Mapping[str, Any], name: str, most: int) -> int | None:
+    if (value := options.get(name)) is None:
+        return None
+    if not (str(value).isdecimal() and len(str(value)) < 10 and 1 <= int(value) <= most):
+        raise QueryzooError(f"`{name}` must be a whole number from 1 to {most}.")
+    return int(value)
+
+
+def query_of(*parts: str) -> str:
+    query = " ".join(" ".join(parts).split())
+    if len(query) > LONGEST_QUERY:
+        raise HTTPException(413, f"The query is longer than {LONGEST_QUERY} characters. Shorten it.")
+    return query
 
 
 class Guard:
@@ -97,8 +122,16 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def server(app: ASGIApp) -> uvicorn.Server:
-    """A server to `run([listener])`. It keeps no access log, because queries are personal data."""
+    """A server to `run([listener])`. It keeps no access log, because queries are personal data.
+
+    X-Forwarded-For is ignored, because `Identity` must see the address that really connected.
+    """
     config = uvicorn.Config(
-        app, log_level="warning", access_log=False, server_header=False, timeout_graceful_shutdown=2
+        app,
+        log_level="warning",
+        proxy_headers=False,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=2,
     )
     return uvicorn.Server(config)

@@ -15,14 +15,14 @@ class Page(NamedTuple):
     policy: str  # The Content-Security-Policy, which admits only the page's own script and style.
 
 
-def _render(script_name: str, connect: str, **values: Any) -> Page:
+def _render(scripts: list[str], connect: str, **values: Any) -> Page:
     def read(name: str) -> str:
         return (ASSETS / name).read_text(encoding="utf-8")
 
     def digest(text: str) -> str:
         return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
-    style, script = read("page.css"), read("view.js") + read(script_name)
+    style, script = read("page.css"), "".join(map(read, ["view.js", *scripts]))
     policy = (
         f"default-src 'none'; script-src {digest(script)}; style-src {digest(style)}; img-src data:; "
         f"connect-src {connect}; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
@@ -31,9 +31,10 @@ def _render(script_name: str, connect: str, **values: Any) -> Page:
     return Page(template.render(style=style, script=script, policy=policy, **values), policy)
 
 
-def live_page(source: str, examples: tuple[str, ...] = ()) -> Page:
-    return _render("live.js", "'self'", source=source, examples=examples)
+def live_page(source: str, examples: tuple[str, ...] = (), *, suggests: bool = False, logs: bool = False) -> Page:
+    scripts = ["live.js", *["suggest.js"] * suggests, *["clicks.js"] * logs]
+    return _render(scripts, "'self'", source=source, examples=examples, suggests=suggests, logs=logs)
 
 
 def saved_page(answer: dict[str, Any]) -> Page:
-    return _render("saved.js", "'none'", answer=answer)
+    return _render(["saved.js"], "'none'", answer=answer)

@@ -1,7 +1,6 @@
 """The search page and its JSON API, as an ASGI application over any source."""
 
 import asyncio
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,9 +13,10 @@ from starlette.routing import Route
 
 from queryzoo.grouping.group import MOST_GROUPS, group
 from queryzoo.search.answer import answer
-from queryzoo.search.http import Guard, read_body, refusal
+from queryzoo.search.http import Guard, count_in, query_of, read_json, refusal
 from queryzoo.search.index import Index
 from queryzoo.search.page import live_page
+from queryzoo.search.personal import Personal
 from queryzoo.search.results import (
     MOST_HITS,
     USUAL_FIELDS,
@@ -29,42 +29,28 @@ from queryzoo.search.results import (
 )
 from queryzoo.zoo.errors import QueryzooError
 
-LONGEST_QUERY = 1000
 MOST_POSTED = 10_000
 MOST_SPLITS = 10
 REMEMBERED_SEARCHES = 64
 
 
-def _count(options: Mapping[str, Any], name: str, most: int) -> int | None:
-    if (value := options.get(name)) is None:
-        return None
-    if not (str(value).isdecimal() and len(str(value)) < 10 and 1 <= int(value) <= most):
-        raise QueryzooError(f"`{name}` must be a whole number from 1 to {most}.")
-    return int(value)
-
-
-def _query(*parts: str) -> str:
-    query = " ".join(" ".join(parts).split())
-    if len(query) > LONGEST_QUERY:
-        raise HTTPException(413, f"The query is longer than {LONGEST_QUERY} characters. Shorten it.")
-    return query
-
-
 class Api:
     """The endpoints. A request's address holds its whole state, so any view can be linked to."""
 
-    def __init__(self, source: Source, language: str, method: str, limit: int) -> None:
-        self.source, self.language, self.method, self.limit = source, language, method, limit
+    def __init__(self, source: Source, language: str, method: str, limit: int, personal: Personal) -> None:
+        self.source, self.language, self.method, self.limit, self.personal = source, language, method, limit, personal
         self._recent: dict[tuple[str, int], list[Result]] = {}
         self._grouping = asyncio.Lock()  # One at a time bounds the memory, and one grouping already fills the cores.
 
-    async def _grouped(self, results: Sequence[Result], query: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    async def _grouped(
+        self, results: Sequence[Result], query: str, options: Mapping[str, Any], user: str | None
+    ) -> dict[str, Any]:
         language = str(options.get("language") or self.language)
         method: Any = options.get("method") or self.method  # `group` checks both.
-        count = _count(options, "groups", MOST_GROUPS)
+        count = count_in(options, "groups", MOST_GROUPS)
         async with self._grouping:
             groups = await asyncio.to_thread(group, results, query, language, method=method, groups=count)
-        return answer(query, results, groups)
+        return answer(query, results, await self.personal.ordered(groups, results, query, user))
 
     async def _found(self, query: str, limit: int, *, again: bool) -> list[Result]:
         """A live engine's results vary, so a split works on those that were just shown."""
@@ -77,14 +63,16 @@ class Api:
         return results
 
     async def search(self, request: Request) -> Response:
-        options = request.query_params
-        query, splits = _query(options.get("q", ""), *options.getlist("refine")), options.getlist("split")
+        options, user = request.query_params, self.personal.identity.of(request)
+        query, splits = query_of(options.get("q", ""), *options.getlist("refine")), options.getlist("split")
         if not query:
             raise QueryzooError("Give a query, as in api/search?q=jaguar.")
         if len(splits) > MOST_SPLITS:
             raise HTTPException(413, f"A group can be split at most {MOST_SPLITS} times.")
-        results = await self._found(query, _count(options, "limit", MOST_HITS) or self.limit, again=bool(splits))
-        shown, labels = await self._grouped(results, query, options), []
+        results = await self._found(query, count_in(options, "limit", MOST_HITS) or self.limit, again=bool(splits))
+        if not splits:
+            self.personal.record(user, query)
+        shown, labels = await self._grouped(results, query, options, user), []
         for wanted in splits:
             chosen = next((found for found in shown["groups"] if found["id"] == wanted), None)
             if chosen is None:
@@ -93,23 +81,21 @@ class Api:
             labels.append(chosen["label"])
             # What the whole group shares cannot tell its parts apart, so its label is set aside like the query.
             context = " ".join([query, *labels])
-            shown = await self._grouped(results, context, options)
+            shown = await self._grouped(results, context, options, user)
             if len(shown["groups"]) < 2:  # The searcher asked for parts, even if one group fits best.
-                shown = await self._grouped(results, context, {**options, "groups": 2})
+                shown = await self._grouped(results, context, {**options, "groups": 2}, user)
         return JSONResponse({**shown, "query": query, "splits": labels})
 
     async def group(self, request: Request) -> Response:
-        try:
-            body = json.loads(await read_body(request))
-        except (ValueError, RecursionError):
-            raise QueryzooError("The request's body is not valid JSON.") from None
+        body = await read_json(request)
         if (records := result_list(body)) is None:
             raise QueryzooError('Send {"query": "...", "results": [{"title": ..., "snippet": ..., "url": ...}]}.')
         if len(records) > MOST_POSTED:
             raise HTTPException(413, f"Send at most {MOST_POSTED} results.")
         results = await asyncio.to_thread(to_results, records, USUAL_FIELDS)
         options = {**request.query_params, **(body if isinstance(body, dict) else {})}
-        return JSONResponse(await self._grouped(results, _query(recorded_query(body)), options))
+        user = self.personal.identity.of(request)
+        return JSONResponse(await self._grouped(results, query_of(recorded_query(body)), options, user))
 
 
 def _refuse(request: Request, error: Exception) -> Response:
@@ -126,14 +112,18 @@ def create_app(
     limit: int = 100,
     hosts: Sequence[str] = (),
     examples: tuple[str, ...] = (),
+    personal: Personal | None = None,
 ) -> Starlette:
     """The application. It answers to IP addresses, localhost and the names in `hosts`."""
-    api, page = Api(source, language, method, limit), live_page(source.name, examples)
+    personal = personal or Personal()
+    api = Api(source, language, method, limit, personal)
+    page = live_page(source.name, examples, suggests=personal.model is not None, logs=personal.log is not None)
     policy = {"Content-Security-Policy": f"{page.policy}; frame-ancestors 'none'"}
     routes = [
         Route("/", lambda request: HTMLResponse(page.html, headers=policy)),
         Route("/api/search", api.search),
         Route("/api/group", api.group, methods=["POST"]),
+        *personal.routes(),
     ]
     if isinstance(source, Index):
 

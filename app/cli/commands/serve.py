@@ -4,12 +4,16 @@ import ipaddress
 import signal
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from queryzoo.search.options import field_options, language_option, method_option
 from queryzoo.search.results import MOST_HITS, USUAL_FIELDS, Fields, Source
 from queryzoo.zoo.errors import QueryzooError
+
+if TYPE_CHECKING:
+    from queryzoo.search.personal import Personal
 
 
 @click.command()
@@ -27,6 +31,13 @@ from queryzoo.zoo.errors import QueryzooError
 @click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free port.")
 @click.option("--allow-host", metavar="NAME", multiple=True, help="A host name to answer to, besides localhost.")
+@click.option("--model", metavar="MODEL", help="A fitted model, for suggestions and a personal order of the groups.")
+@click.option("--user", metavar="ID", help="The one person who searches, on this machine.")
+@click.option("--user-header", metavar="NAME", help="The header in which your proxy names the signed-in user.")
+@click.option("--proxy", metavar="ADDRESS", multiple=True, help="That proxy's address or network. [default: loopback]")
+@click.option("--log", metavar="FILE.jsonl", help="Append searches and clicks to a log that `fit` reads.")
+@click.option("--allow-erase", is_flag=True, help="Let searchers erase themselves from the model and the log.")
+@click.option("--allow-export", is_flag=True, help="Let searchers download the model without per-user data.")
 def command(
     index: Path | None,
     opensearch: str | None,
@@ -40,6 +51,7 @@ def command(
     host: str,
     port: int,
     allow_host: tuple[str, ...],
+    **personal: Any,
 ) -> None:
     """Serve a search page that groups its results, and a JSON API.
 
@@ -86,12 +98,43 @@ def command(
 
         group([], "", language)  # An unknown language is refused now, not at every search.
         click.echo("Starting…", err=True)
+        address, port = listener.getsockname()[:2]
+        local = ipaddress.ip_address(address).is_loopback
+        knowing = _personal(local and not allow_host, **personal)
         warm_up(limit)
         hosts = (host, *allow_host)
-        app = create_app(source, language=language, method=method, limit=limit, hosts=hosts, examples=examples)
-        address, port = listener.getsockname()[:2]
-        if not ipaddress.ip_address(address).is_loopback:
+        app = create_app(
+            source, language=language, method=method, limit=limit, hosts=hosts, examples=examples, personal=knowing
+        )
+        if not local:
             click.echo("There is no login: anyone who can reach this machine can search.", err=True)
         url = f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/"
         click.echo(f"Searching {source.name} at {url} (Ctrl-C stops)", err=True)
         server(app).run([listener])
+
+
+def _personal(
+    private: bool,
+    model: str | None,
+    user: str | None,
+    user_header: str | None,
+    proxy: tuple[str, ...],
+    log: str | None,
+    allow_erase: bool,
+    allow_export: bool,
+) -> "Personal":
+    from queryzoo.search.personal import Personal, ServedModel
+    from queryzoo.search.searchers import LOOPBACK, Identity, SearchLog
+
+    faults = {
+        "With --user, everyone who reaches the server would see that history. Use --user-header.": user and not private,
+        "--user and --user-header need --model or --log.": (user or user_header) and not (model or log),
+        "--proxy needs --user-header.": proxy and not user_header,
+        "--allow-erase needs --user or --user-header.": allow_erase and not (user or user_header),
+        "--allow-export needs --model.": allow_export and not model,
+    }
+    if fault := next(filter(faults.get, faults), None):
+        raise click.UsageError(fault)
+    identity = Identity(user and user.strip(), user_header, proxy or LOOPBACK)
+    served = None if model is None else ServedModel(model)
+    return Personal(served, identity, None if log is None else SearchLog(log), allow_erase, allow_export)

@@ -72,6 +72,7 @@ async function show() {
     byId("error").textContent = answer.error ?? "";
   }
   byId("groups").setAttribute("aria-busy", "false");
+  dispatchEvent(new CustomEvent("shown", { detail: answer.query ?? "" }));
 }
 
 function go(href) {
@@ -99,4 +100,4 @@ document.addEventListener("keydown", (event) => {
   byId("query").select();
 });
 addEventListener("popstate", show);
-show();
+queueMicrotask(show); // Once the scripts that follow are listening.

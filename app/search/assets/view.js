@@ -15,7 +15,7 @@ function resultItem(result, score) {
   const title = result.title || result.url || "Untitled";
   const fit = `Fit to the group: ${Math.round(100 * score)}%`;
   return element("li", { class: "result" },
-    element("h3", { dir: "auto" }, result.link ? element("a", { href: result.link, rel: "noreferrer" }, title) : title),
+    element("h3", { dir: "auto" }, result.link ? element("a", { href: result.link, rel: "noreferrer", "data-url": result.url || result.link }, title) : title),
     score > 0 && element("meter", { value: score, title: fit, "aria-label": fit }),
     result.title && result.url && element("p", { class: "url" }, result.url),
     result.snippet && element("p", { class: "snippet", dir: "auto" }, result.snippet));
