@@ -1,4 +1,4 @@
-"""All that a report holds, as plain data. Whatever is not here cannot be in the file."""
+"""What a report's script draws, as plain data."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,9 +13,6 @@ from queryzoo.report import findings
 from queryzoo.report.privacy import Counts, Screen, plural
 from queryzoo.report.terms import SHOWN, arrange, listed_terms
 from queryzoo.tables import write_table
-from queryzoo.topics.demo import SIMULATED
-from queryzoo.topics.tables import as_times
-from queryzoo.zoo.named import name_of
 
 Data = dict[str, Any]
 
@@ -23,30 +20,8 @@ LISTED = 8  # Queries, URLs and other values of a topic.
 TRACE_POINTS = 400
 
 
-def overview(screen: Screen) -> Data:
-    """The page's fixed text. A corpus's notes and settings stay out, as they can quote the log."""
-    fitted, arrays = screen.fitted, screen.fitted.corpus.arrays
-    sizes = {"searches": arrays.searches, "sessions": arrays.sessions, "people": int(screen.named.sum())}
-    span = None
-    if times := arrays.measures.get("time"):
-        days = as_times(np.array([times.value.min(), times.value.max()]))
-        span = " to ".join(dict.fromkeys(f"{day.day} {day:%b %Y}" for day in days))
-    return {
-        "simulated": SIMULATED in fitted.corpus.notes,
-        "sizes": {name: size for name, size in (sizes | {"topics": fitted.model.topics}).items() if size},
-        "span": span,
-        "label": screen.label,
-        "safe": screen.label == "Safe to share",
-        "withheld": screen.statement(),
-        "name": name_of(fitted.model),
-        "story": str(fitted.model),
-        "unused": np.flatnonzero(screen.sizes == 0).tolist(),
-        "dropped": fitted.corpus.dropped,
-    }
-
-
 def content(screen: Screen) -> Data:
-    """What the page's script draws. Topics are in order of size."""
+    """Topics are in order of size, and the other parts refer to them by their place in that order."""
     fitted, shown = screen.fitted, screen.topics
     counts = {column: screen.counts(column) for column in fitted.corpus.arrays.columns}
     fields = {"id": shown.tolist(), "sessions": _rounded(screen.sizes[shown], 0)}

@@ -1,8 +1,7 @@
 """A fitted model in a notebook. Notebooks get shared with their output, so this withholds what a report does."""
 
-from queryzoo.report.content import overview
-from queryzoo.report.page import render
 from queryzoo.report.privacy import MIN_USERS, Screen
+from queryzoo.report.templates import overview, render
 from queryzoo.topics.fitted import Fitted
 
 ROWS = 20

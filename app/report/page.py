@@ -3,15 +3,12 @@
 import base64
 import hashlib
 import logging
-from importlib.resources import files
 from pathlib import Path
-from typing import Any
-
-import jinja2
 
 from queryzoo.output import check_output, replacing
-from queryzoo.report.content import content, overview
+from queryzoo.report.content import content
 from queryzoo.report.privacy import MIN_USERS, Screen
+from queryzoo.report.templates import asset, overview, render
 from queryzoo.topics.fitted import Fitted
 from queryzoo.zoo.errors import QueryzooError
 
@@ -32,7 +29,7 @@ def write_report(fitted: Fitted, path: str | Path, min_users: int = MIN_USERS, *
     if Path(path).suffix.lower() not in (".html", ".htm"):  # A slip of the hand must not overwrite the log.
         raise QueryzooError(f"A report is a web page, so its name ends in .html, unlike {path}.")
     screen = Screen(fitted, min_users, count_sessions)
-    style, script = _asset("report.css"), "\n".join(map(_asset, SCRIPTS))
+    style, script = asset("report.css"), "\n".join(map(asset, SCRIPTS))
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; img-src data:; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
@@ -42,17 +39,6 @@ def write_report(fitted: Fitted, path: str | Path, min_users: int = MIN_USERS, *
     with replacing(path) as scratch:
         scratch.write_bytes(html.encode())
     notes.info(about["withheld"] if about["safe"] else f"{about['label']}. {about['withheld']}")
-
-
-def render(template: str, **values: Any) -> str:
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
-    environment.filters["grouped"] = "{:,}".format
-    return environment.from_string(_asset(template)).render(**values)
-
-
-def _asset(name: str) -> str:
-    return (files("queryzoo.report") / "assets" / name).read_text(encoding="utf-8")
 
 
 def _digest(text: str) -> str:

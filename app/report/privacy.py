@@ -15,6 +15,7 @@ from queryzoo.topics.fitted import Fitted
 from queryzoo.zoo.checks import check_count
 
 MIN_USERS = 5
+SAFE = "Safe to share"
 ONE_PERSON = 0.5  # A topic is private if one person has more of it than this,
 FEW_PEOPLE = 0.9  # or if fewer than `min_users` have more than this.
 STRAY = 0.5  # A mean count up to this comes from a few of the samples, and must not name a topic.
@@ -99,7 +100,7 @@ class Screen:
             return "Internal report: do not share"
         if self.count_sessions and not self.named.all():
             return "Sessions counted as people: check before sharing"
-        return "Safe to share" if self.min_users >= MIN_USERS else "Low privacy threshold: check before sharing"
+        return SAFE if self.min_users >= MIN_USERS else "Low privacy threshold: check before sharing"
 
     def statement(self) -> str:
         """How much is withheld, and why."""

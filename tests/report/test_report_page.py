@@ -108,6 +108,7 @@ def test_a_thousand_topics_of_tokens_from_a_log_of_queries_alone(browser, report
     ) as page:
         assert page.locator("#map button").count() == 1000
         assert page.locator("*").count() < 4000
+        assert 10 < page.locator("#map div").count() < 40  # Regions are named in place of tiles.
         assert "no clicks" in page.inner_text("#gaps")
         assert "no times" in page.inner_text("#rising")
         assert "too short" in page.inner_text("#convergence")

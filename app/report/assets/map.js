@@ -1,6 +1,9 @@
 // The topic map: a treemap that keeps like topics adjacent. Unlike circles in a plane, its tiles never overlap.
 
 const ordered = data.map.order.map((place) => topics[place]);
+const CROWDED = topics.length > 150;  // Tiles are too small for words, so regions of them are named instead.
+const regions = [];
+const shareOf = (run) => sum(run.map((topic) => topic.share));
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 // Each gives a topic's hue and the strength of its colour.
@@ -20,7 +23,7 @@ const COLOURS = {
 
 // Cut a run of topics where it is least alike, among the cuts that leave two fair halves.
 function cut(first, last) {
-  const total = sum(ordered.slice(first, last).map((topic) => topic.share));
+  const total = shareOf(ordered.slice(first, last));
   let [best, before] = [{ score: -Infinity }, 0];
   for (let at = first + 1; at < last; at++) {
     before += ordered[at - 1].share;
@@ -31,8 +34,20 @@ function cut(first, last) {
   return best;
 }
 
+const position = ({ x, y, width, height }) => ({ "--x": x, "--y": y, "--width": width, "--height": height });
+
+function region(run, box) {
+  const words = new Set(run.sort((a, b) => b.share - a.share).flatMap((topic) => topic.words.slice(0, 1)));
+  const names = [...words].slice(0, 3).map((word) => html("b", { dir: "auto" }, word));
+  return html("div", { ...position(box), "aria-hidden": true }, ...names);
+}
+
 // Boxes are fractions of the map. A cut runs across the longer side, with a liking for wide tiles, which hold words.
-function place(first, last, [x, y, width, height], aspect) {
+function place(first, last, [x, y, width, height], aspect, named = !CROWDED) {
+  if (!named && (width * height < 0.07 || last - first === 1)) {
+    regions.push(region(ordered.slice(first, last), { x, y, width, height }));
+    named = true;
+  }
   if (last - first === 1) {
     ordered[first].box = { x, y, width, height };
     return;
@@ -40,8 +55,8 @@ function place(first, last, [x, y, width, height], aspect) {
   const { at, part } = cut(first, last);
   const wide = width * aspect > 1.5 * height;
   const [dx, dy] = wide ? [width * part, 0] : [0, height * part];
-  place(first, at, [x, y, wide ? dx : width, wide ? height : dy], aspect);
-  place(at, last, [x + dx, y + dy, width - dx, height - dy], aspect);
+  place(first, at, [x, y, wide ? dx : width, wide ? height : dy], aspect, named);
+  place(at, last, [x + dx, y + dy, width - dx, height - dy], aspect, named);
 }
 
 function neighbour(topic, [dx, dy]) {
@@ -72,17 +87,17 @@ function drawMap() {
   const map = byId("map");
   const { clientWidth, clientHeight } = map;
   place(0, ordered.length, [0, 0, 1, 1], clientWidth / clientHeight || 1);
-  const total = sum(topics.map((topic) => topic.share));
+  const total = shareOf(topics);
   let before = 0;
   for (const topic of ordered) {
-    const { x, y, width, height } = topic.box;
+    const { width, height } = topic.box;
     const title = `Topic ${topic.id}: ${topic.words.join(", ")} (${percent(topic.share)})`;
     const [across, down] = [width * clientWidth, height * clientHeight];
-    const room = across < 36 || down < 18 ? "none" : across < 112 || down < 88 ? "little" : "much";
+    const room = CROWDED || across < 36 || down < 18 ? "none" : across < 112 || down < 88 ? "little" : "much";
     topic.hue = 250 + (330 * before) / total;
     before += topic.share;
     topic.tile = html("button", {
-      "--x": x, "--y": y, "--width": width, "--height": height, "data-room": room, tabindex: -1, title, "aria-label": title,
+      ...position(topic.box), "data-room": room, tabindex: -1, title, "aria-label": title,
       onclick: () => openTopic(topic, false), onkeydown: (event) => moveOnMap(event, topic),
     }, ...(room === "none" ? [] : [
       html("b", { dir: "auto" }, topic.words[0] ?? "…"),
@@ -90,7 +105,7 @@ function drawMap() {
       room === "much" && html("small", {}, `Topic ${topic.id} · ${percent(topic.share)}`),
     ]));
   }
-  map.replaceChildren(...ordered.map((topic) => topic.tile));
+  map.replaceChildren(...ordered.map((topic) => topic.tile), ...regions);
   for (const [field, { option }] of Object.entries(COLOURS)) {
     if (field in topics[0]) byId("colour").append(html("option", { value: field }, option));
   }
