@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from queryzoo.inference.choice import Candidates, learn_weights
 from queryzoo.inference.history import CROWD, LESSONS, SHORTLIST, TERMS, History, Visit, sample_visits
 from queryzoo.inference.links import NO_IDS, largest, pair
+from queryzoo.inference.logit import Candidates, learn_weights
 from queryzoo.zoo.corpus import Column, Ids
 
 # Where learning starts.

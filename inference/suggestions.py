@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from queryzoo.inference.choice import Candidates, learn_weights
 from queryzoo.inference.history import (
     CROWD,
     LESSONS,
@@ -22,6 +21,7 @@ from queryzoo.inference.history import (
     values_at,
 )
 from queryzoo.inference.links import NO_IDS, Links, largest, pair
+from queryzoo.inference.logit import Candidates, learn_weights
 from queryzoo.zoo.corpus import Column, Ids
 
 LETTERS = 5  # The longest prefix from which weights are learned.
