@@ -36,8 +36,13 @@ def content(screen: Screen) -> Data:
     if trends := findings.trends(fitted):
         fields |= {name: _rounded(values[shown], 6) for name, values in trends._asdict().items()}
     if timeline := findings.timeline(fitted):
-        data["timeline"] = {"period": timeline.period, "edges": _rounded(timeline.edges, 0)}
-        data["timeline"]["totals"] = _rounded(timeline.volume.sum(axis=0), 0)
+        edges, totals = _rounded(timeline.edges, 0), _rounded(timeline.volume.sum(axis=0), 0)
+        data["timeline"] = {
+            "period": timeline.period,
+            "edges": edges,
+            "totals": totals,
+            "unfinished": timeline.unfinished,
+        }
         fields["volume"] = _rounded(timeline.volume[shown], 0)
         if timeline.expected is not None:
             fields["expected"] = _rounded(timeline.expected[shown], 1)

@@ -32,6 +32,7 @@ class Timeline(NamedTuple):
     edges: NDArray  # Seconds since 1970.
     volume: NDArray  # Sessions, [topics, periods].
     expected: NDArray | None  # The same under the fitted curves, if the model has them.
+    unfinished: bool  # Whether the log ends well before its last period does.
 
 
 class Trends(NamedTuple):
@@ -69,7 +70,7 @@ def timeline(fitted: Fitted) -> Timeline | None:
         position = family.position(edges, span).clip(0, 1)
         position[[0, -1]] = 0, 1
         expected = np.diff(special.betainc(shapes[:, :1], shapes[:, 1:], position)) * volume.sum(axis=1, keepdims=True)
-    return Timeline(period, edges, volume, expected)
+    return Timeline(period, edges, volume, expected, bool(edges[-1] - last > length / 5))
 
 
 def trends(fitted: Fitted) -> Trends | None:

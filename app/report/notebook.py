@@ -1,5 +1,6 @@
 """A fitted model in a notebook. Notebooks get shared with their output, so this withholds what a report does."""
 
+from queryzoo.personal.exporting import EXPORTED
 from queryzoo.report.privacy import MIN_USERS, Screen
 from queryzoo.report.templates import overview, render
 from queryzoo.topics.fitted import Fitted
@@ -14,5 +15,10 @@ def notebook_html(fitted: Fitted, min_users: int = MIN_USERS) -> str:
     terms, shares = screen.counts("term"), screen.sizes / screen.sizes.sum()
     rows = [(topic, shares[topic], terms.leading(place, TERMS)) for place, topic in enumerate(screen.topics[:ROWS])]
     return render(
-        "notebook.html", rows=rows, more=len(screen.topics) - len(rows), blind=screen.blind, **overview(screen)
+        "notebook.html",
+        rows=rows,
+        more=len(screen.topics) - len(rows),
+        blind=screen.blind,
+        exported=EXPORTED in fitted.corpus.notes,
+        **overview(screen),
     )

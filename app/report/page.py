@@ -6,6 +6,7 @@ import logging
 from pathlib import Path
 
 from queryzoo.output import check_output, replacing
+from queryzoo.personal.exporting import EXPORTED
 from queryzoo.report.content import content
 from queryzoo.report.privacy import MIN_USERS, Screen
 from queryzoo.report.templates import asset, overview, render
@@ -28,6 +29,11 @@ def write_report(fitted: Fitted, path: str | Path, min_users: int = MIN_USERS, *
     check_output(path)
     if Path(path).suffix.lower() not in (".html", ".htm"):  # A slip of the hand must not overwrite the log.
         raise QueryzooError(f"A report is a web page, so its name ends in .html, unlike {path}.")
+    if EXPORTED in fitted.corpus.notes:
+        raise QueryzooError(
+            "This model is an export: it has no real sessions, times or users to report on. "
+            "Make the report from the model that it came from, or list its topics with `queryzoo topics`."
+        )
     screen = Screen(fitted, min_users, count_sessions)
     style, script = asset("report.css"), "\n".join(map(asset, SCRIPTS))
     policy = (

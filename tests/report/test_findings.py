@@ -13,6 +13,8 @@ import queryzoo as qz
 from queryzoo.cli.commands import demo
 from queryzoo.cli.commands.report import command
 from queryzoo.inference.sessions import time_curves
+from queryzoo.personal.exporting import export
+from queryzoo.report.notebook import notebook_html
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +73,14 @@ def test_a_bad_argument_overwrites_nothing(fitted, tmp_path, name, options, caus
     with pytest.raises(qz.QueryzooError, match=cause):
         qz.write_report(fitted, tmp_path / name, **options)
     assert (tmp_path / name).read_text() == "kept"
+
+
+def test_an_export_has_no_sessions_to_report_on(fitted, tmp_path):
+    exported = export(fitted)
+    with pytest.raises(qz.QueryzooError, match="is an export"):
+        qz.write_report(exported, tmp_path / "report.html")
+    assert "kayak" in (html := notebook_html(exported))
+    assert f"{exported.corpus.arrays.sessions:,} sessions" not in html
 
 
 def test_a_missing_pyldavis_is_named(fitted, monkeypatch):

@@ -125,7 +125,8 @@ def test_one_topic_of_a_log_with_only_clicked_queries(browser, report):
     with visit(browser, path.as_uri()) as page:
         assert "Every search in this log has a click" in page.inner_text("#gaps")
         assert "phone" in page.inner_text("#lists")
-        assert page.inner_text("#volume figcaption") == "Sessions per week"
+        assert page.inner_text("#volume figcaption").startswith("Sessions per week")
+        assert not page.get_attribute("#volume polyline", "points")  # The model has no time curve.
         assert "NaN" not in page.inner_html("main")
 
 

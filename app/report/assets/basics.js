@@ -5,7 +5,7 @@ const data = JSON.parse(byId("data").textContent);
 const { topics } = data;
 const number = (value) => Math.round(value).toLocaleString("en");
 const sum = (values) => values.reduce((total, value) => total + value, 0);
-const percent = (share) => `${(100 * share).toFixed(share >= 0.1 || !share ? 0 : share >= 0.01 ? 1 : 2)}%`;
+const percent = (share) => `${(100 * share).toFixed(share >= 0.1 || !share ? 0 : share >= 0.005 ? 1 : 2)}%`;
 
 // Attributes named --like-this are style properties, and those named onlikethis are listeners.
 function filled(node, attributes, children) {

@@ -27,14 +27,16 @@ function sparkline({ volume }) {
 }
 
 function volumeChart({ volume, expected }) {
-  const { edges, period } = data.timeline;
+  const { edges, period, unfinished } = data.timeline;
   const options = edges[1] - edges[0] < 86400 ? { hour: "2-digit", minute: "2-digit" } : { year: "numeric" };
   const format = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC", ...options });
   const date = (index) => format.format(1000 * edges[index]);
   const high = Math.ceil(Math.max(...volume, ...(expected ?? [])));
   const label = (index) => `${date(index)}: ${number(volume[index])}`;
-  return chart(plot({ bars: volume, line: expected, high, label }), {
-    description: `Sessions per ${period}${expected ? ", under the model's fitted curve" : ""}`,
+  const line = unfinished ? expected?.slice(0, -1) : expected;
+  const caveat = unfinished ? ". The last bar is incomplete." : "";
+  return chart(plot({ bars: volume, line, high, label }), {
+    description: `Sessions per ${period}${expected ? ", under the model's fitted curve" : ""}${caveat}`,
     top: number(high),
     bottom: "0",
     ticks: [...new Set([0, volume.length >> 1, volume.length - 1])].map(date),
