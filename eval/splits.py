@@ -41,7 +41,7 @@ def latest(corpus: CorpusArrays, share: float = 0.2) -> NDArray[np.bool_]:
 def split(corpus: CorpusArrays, held_out: NDArray[np.bool_], min_count: int = 1) -> Split:
     """Part the marked sessions from the others, and number users and values as the training part has them.
 
-    A term or URL needs `min_count` occurrences in training. A session with no such term is in neither part.
+    A term or URL needs `min_count` occurrences in training. Training drops a session with no such term.
     """
 
     def frequent(name: str, sessions: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -52,7 +52,7 @@ def split(corpus: CorpusArrays, held_out: NDArray[np.bool_], min_count: int = 1)
     terms = corpus.columns["term"]
     known = np.isin(terms.value, frequent("term", ~held_out))
     worded = np.bincount(corpus.session_of(terms)[known], minlength=corpus.sessions) > 0
-    parts = worded & ~held_out, worded & held_out
+    parts = worded & ~held_out, held_out
     values = {name: frequent(name, parts[0]) for name in corpus.columns}
     users = np.unique(corpus.session_user[parts[0]]).astype(np.intp)
     user = _new_ids(users, corpus.users)[corpus.session_user]

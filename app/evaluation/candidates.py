@@ -10,7 +10,7 @@ from queryzoo.inference.gibbs import Gibbs
 from queryzoo.topics.model_files import declare
 from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.model import Model
-from queryzoo.zoo.named import NAMED, name_of
+from queryzoo.zoo.named import name_of
 
 Declared = Model | str | Path
 Models = Declared | Iterable[Declared] | Mapping[str, Declared]
@@ -26,23 +26,32 @@ class Candidate(NamedTuple):
 
 def usual_models(*, clicks: bool) -> list[str]:
     """Without clicks, TUM and CTM are both MWM."""
-    return [name for name in ["lda-t", *(["tum", "ctm"] if clicks else ["mwm-t"]), "refind"] if name in NAMED]
+    return ["lda-t", *(["tum", "ctm"] if clicks else ["mwm-t"]), "refind"]
 
 
 def candidates(models: Models, topics: int | Iterable[int] | None, engines: Engines | None) -> list[Candidate]:
     """Each model, at each number of topics, by each engine."""
-    declared = [(name, _declared(given, count)) for name, given in _items(models) for count in _listed(topics)]
-    fitters = [(name, _checked(engine)) for name, engine in _items(engines or Gibbs())]
-    if not declared:
+    every_model = [declared(given, count, name) for name, given in _items(models) for count in _listed(topics)]
+    fitters = [(name or type(each).__name__.lower(), _checked(each)) for name, each in _items(engines or Gibbs())]
+    if not every_model:
         raise QueryzooError("There is nothing to compare. Give at least one model and one number of topics.")
-    named = _told_apart((name or default, replace(model, topics=1)) for name, (default, model) in declared)
-    engine_names = _told_apart((name or type(engine).__name__.lower(), engine) for name, engine in fitters)
+    names = _told_apart((name, replace(model, topics=1)) for name, model in every_model)
     every = (
         Candidate(name, engine_name, model, engine)
-        for name, (_, (_, model)) in zip(named, declared, strict=True)
-        for engine_name, (_, engine) in zip(engine_names, fitters, strict=True)
+        for name, (_, model) in zip(names, every_model, strict=True)
+        for engine_name, (_, engine) in zip(_told_apart(fitters), fitters, strict=True)
     )
     return list({(each.name, each.engine_name, each.model.topics): each for each in every}.values())
+
+
+def declared(given: Declared, topics: int | None, name: str | None = None) -> tuple[str, Model]:
+    """A model with its name: the one given, the zoo's, or its file's."""
+    if isinstance(given, Model):
+        return name or name_of(given), given if topics is None else replace(given, topics=topics)
+    if not isinstance(given, str | Path):
+        raise QueryzooError(f"A model is a name, a TOML file or a declaration such as qz.TUM(50), not {given!r:.60}.")
+    model = declare(given, topics)
+    return name or (Path(given).stem if name_of(model) == "custom" else name_of(model)), model
 
 
 def _listed(given: Any) -> list[Any]:
@@ -51,15 +60,6 @@ def _listed(given: Any) -> list[Any]:
 
 def _items(given: Any) -> list[tuple[str | None, Any]]:
     return list(given.items()) if isinstance(given, Mapping) else [(None, each) for each in _listed(given)]
-
-
-def _declared(given: Declared, topics: int | None) -> tuple[str, Model]:
-    if isinstance(given, Model):
-        return name_of(given), given if topics is None else replace(given, topics=topics)
-    if not isinstance(given, str | Path):
-        raise QueryzooError(f"A model is a name, a TOML file or a declaration such as qz.TUM(50), not {given!r:.60}.")
-    model = declare(given, topics)
-    return Path(given).stem if name_of(model) == "custom" else name_of(model), model
 
 
 def _checked(engine: Any) -> Engine:

@@ -9,13 +9,17 @@ import pandas as pd
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from queryzoo.eval import compare
-from queryzoo.eval.splits import Split, deal, latest, split
-from queryzoo.evaluation.candidates import Candidate, Engines, Models, candidates, usual_models
+from queryzoo.cells import texts
+from queryzoo.eval.compare import Score, Trial
+from queryzoo.eval.splits import deal, latest, split
+from queryzoo.evaluation.candidates import Engines, Models, candidates, usual_models
 from queryzoo.inference.devices import Devices
 from queryzoo.inference.fit import fit
+from queryzoo.inference.posterior import Posterior
+from queryzoo.logs.columnar import find
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.prepare import prepare
+from queryzoo.personal.spelling import spelling_of
 from queryzoo.zoo.checks import check_choice, check_count, check_positive
 from queryzoo.zoo.errors import QueryzooError
 
@@ -73,18 +77,25 @@ def evaluate(
     corpus = corpus.with_declared(categories, sorted({name for each in compared for name in each.model.numbers}))
     chosen = Devices.choose(device, devices, sessions=corpus.arrays.sessions)
     rounds = [each for kind in kinds for each in _rounds(corpus, kind, folds, future, seed)]
-    rows: list[tuple] = []
+    rows = []
     with fits_bar(len(rounds) * len(compared), progress) as bar:
-        for each in rounds:
-            parts = split(corpus.arrays, each.held_out, corpus.preparation.min_count)
-            if parts.test.sessions:
-                rows += _rows(each, parts, compared, seed, chosen, bar)
+        for kind, held_out, fold in rounds:
+            trial = Trial(split(corpus.arrays, held_out, corpus.preparation.min_count), fold[held_out])
+            if not len(trial.split.test.columns["term"].value):
+                continue
+            for each in compared:
+                posterior = fit(each.model, trial.split.train, each.engine, seed=seed, devices=chosen)
+                own = each.name, each.engine_name, each.model.topics
+                for baseline, *score in _scores(kind, trial, posterior, corpus, seed):
+                    rows.append((kind, *((baseline, None, None) if baseline else own), *score))
+                bar.update()
+            rows += [(kind, baseline, None, None, *score) for baseline, *score in trial.baseline_perplexities()]
     if not rows:
         raise QueryzooError(
-            f"The log's {corpus.arrays.sessions:,} sessions leave nothing to score: no held-out session has a term "
-            "that the training part has too. Use a larger log."
+            "The log is too small to evaluate: no held-out session has a term that the training part has too."
         )
-    return pd.DataFrame(rows, columns=COLUMNS).astype({"topics": "Int64"})
+    table = pd.DataFrame(rows, columns=COLUMNS).astype({"topics": "Int64"}).drop_duplicates(COLUMNS[:6])
+    return table.sort_values("engine", key=pd.isna, kind="stable", ignore_index=True)
 
 
 def fits_bar(fits: int, wanted: bool | None) -> tqdm:
@@ -113,21 +124,12 @@ def _rounds(corpus: Corpus, kind: str, folds: int, future: float, seed: int) -> 
     return []
 
 
-def _rows(
-    round_: Round, parts: Split, compared: list[Candidate], seed: int, devices: Devices, bar: tqdm
-) -> Iterator[tuple]:
-    fold, random = round_.fold[parts.test_sessions], round_.kind == "random"
-    dated = random and compare.has_dates(parts.train)  # A user's future lies beyond their past by construction.
-
-    def by_fold(scores: compare.Scores) -> Iterator[tuple]:
-        rows = ((number, scores.metric, *scores.over(fold == number)) for number in np.unique(fold))
-        return (row for row in rows if row[-1])
-
-    for each in compared:
-        posterior = fit(each.model, parts.train, each.engine, seed=seed, devices=devices)
-        rows = [row for scores in compare.of_model(posterior, parts.test, dated=dated) for row in by_fold(scores)]
-        rows += [(fold[0], *row) for row in compare.of_topics(posterior)] if random else []
-        yield from ((round_.kind, each.name, each.engine_name, each.model.topics, *row) for row in rows)
-        bar.update()
-    for name, scores in compare.of_baselines(parts, dated=dated):
-        yield from ((round_.kind, name, None, None, *row) for row in by_fold(scores))
+def _scores(kind: str, trial: Trial, posterior: Posterior, corpus: Corpus, seed: int) -> Iterator[Score]:
+    yield from trial.perplexities(posterior)
+    if kind == "random":  # A user's future lies beyond their past by construction, so its dates would prove nothing.
+        yield from trial.date_errors(posterior)
+        yield from trial.readability(posterior)
+    elif (queries := trial.split.values.get("query")) is not None:
+        spelling = spelling_of(corpus.vocabularies["query"].take(queries))
+        named = find(corpus.users.take(trial.split.users), texts([""])) < 0
+        yield from trial.ranks(posterior, spelling, named, seed)

@@ -18,15 +18,16 @@ METRICS = {  # The heading, with an arrow towards the better, and the decimals.
     "diversity": ("diversity ↑", 2),
     "click_mrr": ("click MRR ↑", 3),
     "completion_mrr": ("completion MRR ↑", 3),
+    "next_query_mrr": ("next query MRR ↑", 3),
 }
 
 
 def scoreboard(scores: pd.DataFrame) -> str:
     """The result of `evaluate` as text: a table for each split, and advice if it tried several numbers of topics."""
-    parts = [
-        f"{HEADINGS[str(kind)].format(rows['fold'].nunique())}\n\n{_table(rows)}"
-        for kind, rows in scores.groupby("split", sort=False)
-    ]
+    parts = []
+    for kind, rows in scores.groupby("split", sort=False):
+        parts.append(HEADINGS[str(kind)].format(rows["fold"].nunique()))
+        parts += [_table(own) for _, own in rows.groupby(rows["metric"].str.endswith("_mrr"))]
     advice = [
         f"{row['model']} by {row['engine']}: use {row['topics']} topics, "
         + (
