@@ -59,15 +59,21 @@ class Needs:
         last = np.searchsorted(self.user, user, side="right")
         return np.maximum(np.searchsorted(self.user, user), last - self.window), last
 
-    def shared(self, terms: Items, user: NDArray) -> tuple[NDArray, NDArray]:
+    def _runs(self, terms: Items, user: NDArray) -> tuple[NDArray, NDArray]:
         """For each term, the run of postings within its user's reach. It is empty for a repeat in the session."""
         postings, need = self.postings
         first, last = postings.between(terms.value, *np.searchsorted(need, self.reach(user))[:, terms.session])
         return first, np.where(first_equal(terms.session, terms.value) == np.arange(len(first)), last, first)
 
+    def sharing(self, terms: Items, user: NDArray) -> tuple[NDArray, NDArray]:
+        """Every pair of a term, by its position, and a need within reach that has it."""
+        (first, last), (postings, need) = self._runs(terms, user), self.postings
+        term, offset = runs(last - first)
+        return term, need[postings.position(first[term] + offset)]
+
     def costs(self, terms: Items, user: NDArray) -> NDArray:
         """For each session, a bound on the rows of its `Returns`."""
-        first, last = self.shared(terms, user)
+        first, last = self._runs(terms, user)
         needs = np.minimum(np.bincount(terms.session, last - first, len(user)), self.window)
         return (needs + KINDS) * np.bincount(terms.session, minlength=len(user))
 
@@ -79,6 +85,7 @@ class Returns:
     All needs of one kind that share no term with a session are equally likely, so one pair stands for them.
     """
 
+    terms: Items
     session: NDArray  # [pairs]
     need: NDArray  # [pairs], -1 for the stand-ins.
     kind: NDArray  # [pairs]
@@ -91,10 +98,8 @@ class Returns:
     @classmethod
     def of(cls, needs: Needs, terms: Items, user: NDArray) -> Self:
         sessions, length = len(user), np.bincount(terms.session, minlength=len(user))
-        first, last = needs.shared(terms, user)
-        term, offset = runs(last - first)
-        postings, owner = needs.postings
-        pairs = np.sort(terms.session[term].astype(np.int64) << 32 | owner[postings.position(first[term] + offset)])
+        term, need = needs.sharing(terms, user)
+        pairs = np.sort(terms.session[term].astype(np.int64) << 32 | need)
         session, need = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], 2**32)
         kind = (needs.starts[need + 1] - needs.starts[need] == length[session]).astype(int)
 
@@ -113,7 +118,7 @@ class Returns:
         pair, position = runs(length[session])
         term = (np.cumsum(length) - length)[session][pair] + position
         copy = _copy_choice(needs, terms.where(term), need[pair], kind[pair], position, length[session][pair])
-        return cls(session, need, kind, member, prior, pair, term, copy)
+        return cls(terms, session, need, kind, member, prior, pair, term, copy)
 
     def explain(self, weights: Weights, otherwise: NDArray, learn: bool = False) -> Explained:
         """`otherwise` is each term's probability when no need supplies it."""

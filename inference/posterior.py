@@ -65,7 +65,7 @@ class Posterior:
         if self._emits_terms and (curves := time_curves(self.predictive)):
             topics = predict_topics(self.of_terms, corpus)
             if self.recalls("term") and self.memory.needs is not None:
-                return returning_times(self.memory, corpus, topics, *curves)
+                return returning_times(self, self.memory.needs, corpus, topics, curves)
             return time_quantile(topics, *curves)
         return np.full(corpus.sessions, np.nan)
 

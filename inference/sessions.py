@@ -69,22 +69,25 @@ def time_curves(predictive: Predictive) -> tuple[Beta, NDArray, Span] | None:
 
 
 def time_quantile(topics: sparse.csr_array, family: Beta, shapes: NDArray, span: Span, level: float = 0.5) -> NDArray:
-    """For each row of topic weights, a quantile of the mixed time curves. The median has the least absolute error.
+    """For each row of topic weights, a quantile of the mixed time curves. The median has the least absolute error."""
+    return family.value(mixture_quantile(topics, curves_cdf(shapes), level), span)
 
-    A row may go on with a weight for each step of the grid, as a histogram.
-    """
-    grid = np.linspace(0, 1, GRID + 1)
-    cumulative = special.betainc(shapes[:, :1], shapes[:, 1:], grid)
-    cumulative = np.vstack([cumulative, 1 - np.tri(GRID, GRID + 1)])[: topics.shape[1]]
+
+def curves_cdf(shapes: NDArray) -> NDArray:
+    return special.betainc(shapes[:, :1], shapes[:, 1:], np.linspace(0, 1, GRID + 1))
+
+
+def mixture_quantile(weights: sparse.csr_array, cumulative: NDArray, level: float) -> NDArray:
+    """For each row of weights, a quantile in [0, 1] of a mixture whose components' CDFs are given on the grid."""
 
     def positions(first: int) -> NDArray:
-        mixed = topics[first : first + 4096] @ cumulative
+        mixed = weights[first : first + 4096] @ cumulative
         mixed /= mixed[:, -1:]
         rows, after = np.arange(len(mixed)), (mixed >= level).argmax(axis=1)
         low, high = mixed[rows, after - 1], mixed[rows, after]
-        return grid[after - 1] + (level - low) / (high - low) / GRID
+        return (after - 1) / GRID + (level - low) / (high - low) / GRID
 
-    return family.value(np.concatenate([np.zeros(0), *map(positions, range(0, topics.shape[0], 4096))]), span)
+    return np.concatenate([np.zeros(0), *map(positions, range(0, weights.shape[0], 4096))])
 
 
 def infer_mixes(predictive: Predictive, corpus: CorpusArrays, rounds: int = 20) -> NDArray:

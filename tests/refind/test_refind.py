@@ -1,6 +1,6 @@
 import json
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -84,7 +84,7 @@ def test_the_sum_over_needs_equals_enumeration(tiny):
 
     def given(need, terms, topic):
         for i, term in enumerate(terms):
-            after = [b for a, b in zip(need, need[1:], strict=False) if i and a == terms[i - 1]]
+            after = [b for a, b in pairwise(need) if i and a == terms[i - 1]]
             pools = [need[i : i + 1] if need[:i] == terms[:i] else [], after, need]
             yield np.mean([topic[i], *(pool.count(term) / len(pool) for pool in pools if pool)])
 
@@ -138,7 +138,11 @@ def test_a_rare_session_is_dated_by_the_need_that_it_repeats(fitted):
     own = fitted.corpus
     once = np.bincount(own.columns["query"].value)[own.columns["query"].value] == 1
     again = own.select(once & (own.lengths("term") >= 4))
-    assert np.median(np.abs(fitted.predicted_times(again) - again.start_times())) < 86_400
+    ours, topics_alone = (
+        np.abs(each.predicted_times(again) - again.start_times()).mean()
+        for each in (fitted, replace(fitted, model=qz.TUM(5)))
+    )
+    assert ours < topics_alone / 2
 
 
 def test_robots_and_empty_sessions_score_finitely(fitted):
