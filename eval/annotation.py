@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.naive_bayes import MultinomialNB
 
 from queryzoo.zoo.corpus import CorpusArrays
@@ -54,10 +54,7 @@ def accuracies(annotations: sparse.csr_array, classes: NDArray, seed: int) -> ND
     """For each fold, the accuracy of naive Bayes that sees only which terms annotate an item."""
     present = (annotations > 0).astype(float)
     used = np.union1d(present.indices, [0])  # Terms that annotate nothing would only add smoothing.
-    return cross_val_score(
-        MultinomialNB(),
-        present[:, used],
-        classes,
-        cv=KFold(FOLDS, shuffle=True, random_state=seed),
-        error_score="raise",
-    )
+    # Dealt class by class. scikit-learn's stratified folds refuse classes that are all smaller than FOLDS.
+    order = np.lexsort([np.random.default_rng(seed).random(len(classes)), classes])
+    folds = PredefinedSplit(np.argsort(order) % FOLDS)
+    return cross_val_score(MultinomialNB(), present[:, used], classes, cv=folds, error_score="raise")

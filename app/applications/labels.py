@@ -68,6 +68,8 @@ def _read(source: Any, keys: Sequence[str], encoding: str | None) -> tuple[pa.Ar
             f"{', '.join(map(repr, table.column_names)):.200}. Add or rename them."
         )
     table = table.select([key, label or others[0]]).drop_null()
+    if not table.num_rows:
+        raise QueryzooError(f"The labels have no row with both {key!r} and {table.column_names[1]!r}. Fill them in.")
     return as_text(table[0]).combine_chunks(), as_text(table[1]).combine_chunks()
 
 
@@ -75,9 +77,11 @@ def _match(keys: pa.Array, labels: pa.Array, known: pa.Array, kind: str) -> Labe
     """Each known key's commonest label. A key whose labels tie is left out."""
     row = find(keys, known)
     if not (matched := row >= 0).any():
-        example = f", such as {keys[0].as_py()!r}," if len(keys) else ""
-        raise QueryzooError(f"None of the {len(keys):,} labelled {kind}s{example} is in the model's log. Check them.")
-    column, names = encode(pc.utf8_lower(labels.filter(matched)))
+        raise QueryzooError(
+            f"None of the {len(keys):,} labelled {kind}s, such as {keys[0].as_py()!r:.80}, is in the model's log. "
+            "Spell them as the log does."
+        )
+    column, names = encode(pc.utf8_lower(pc.utf8_normalize(labels.filter(matched), "NFKD")))
     votes = sparse.csr_array((np.ones(len(column)), (row[matched], column)), (len(known), len(names))).tocoo()
     best = votes.data == votes.max(axis=1).toarray().ravel()[votes.row]
     winners = np.bincount(votes.row[best], minlength=len(known))
