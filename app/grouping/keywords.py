@@ -24,7 +24,7 @@ def describe(terms: Terms, weights: np.ndarray, inside: np.ndarray) -> tuple[str
         stems = [stem for stem in terms.stems[term].tolist() if stem >= 0]
         if not used.isdisjoint(stems) or not (starts := words[terms_here[len(stems) - 1] == term].tolist()):
             continue
-        starts, length = _grown(terms, starts[:: 1 + len(starts) // SAMPLE], len(stems))
+        starts, length = _grown(terms, starts[:: 1 + len(starts) // SAMPLE], len(stems), used)
         spellings = [terms.text(start, start + length) for start in starts]
         if not (phrase := max(spellings, key=spellings.count)).isdigit():
             phrases.append(phrase)
@@ -32,13 +32,13 @@ def describe(terms: Terms, weights: np.ndarray, inside: np.ndarray) -> tuple[str
     return _capitalised(phrases[0]) if phrases else "", tuple(phrase.lower() for phrase in phrases)
 
 
-def _grown(terms: Terms, starts: list[int], length: int) -> tuple[list[int], int]:
-    """The longest phrase that most of these occurrences lie in, without a stop word at either end."""
+def _grown(terms: Terms, starts: list[int], length: int, used: set[int]) -> tuple[list[int], int]:
+    """The longest phrase that most of these occurrences lie in, without a stop word at either end or a used word."""
     least = max(3, AGREEMENT * len(starts))
     phrase = starts, length
     for leftwards in (True, False):
-        starts, length = phrase
-        while length < LONGEST_PHRASE:
+        (starts, length), before_stop_word = phrase, None
+        while length <= LONGEST_PHRASE:
             new, gap = (-1, -1) if leftwards else (length, length - 1)
             beside = {start: terms.stem_at.item(start + new) for start in starts if terms.joined_at[start + gap]}
             stems = list(beside.values())
@@ -48,7 +48,12 @@ def _grown(terms: Terms, starts: list[int], length: int) -> tuple[list[int], int
                 break
             ends_well = terms.meaningful_at[starts[0] + new]
             starts, length = [start - leftwards for start in starts], length + 1
-            if ends_well:
+            if not ends_well:
+                before_stop_word = phrase
+            elif stem in used or length > LONGEST_PHRASE:
+                phrase = before_stop_word or phrase  # Take all of the name beyond "and", or none of it.
+                break
+            else:
                 phrase = starts, length
     return phrase
 

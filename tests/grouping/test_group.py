@@ -187,3 +187,10 @@ def test_bad_input_is_refused(results, options, cause):
 @pytest.mark.parametrize("value", [0.0, 0.1])
 def test_embeddings_that_are_all_equal_change_nothing(value):
     assert group(JAGUAR, "jaguar", embeddings=np.full((8, 4), value)) == group(JAGUAR, "jaguar")
+
+
+def test_keywords_do_not_overlap_or_cut_a_name():
+    musical = [f"A musical: Elton John and Tim Rice, {word}" for word in ("staged", "sung", "toured", "revived")]
+    opera = [f"An opera of Giuseppe Verdi, {word}" for word in ("composed", "conducted", "recorded", "premiered")]
+    found = group(musical + opera)
+    assert {"elton john", "tim rice"} <= set(found.groups[found.labels[0]].keywords)
