@@ -49,7 +49,7 @@ def drive(
     Keys follow from the seed and the step number alone, so a run that is stopped and resumed gives the same result.
     `observe` is called about twice a second, for progress and checkpoints. The state's buffers are reused.
     """
-    advance = _compiled(_platform(run.state))
+    advance = compiled_loop(_platform(run.state))
     stretch = 1 if observe else LONGEST_STRETCH
     while run.steps < steps and not run.converged:
         started, stop = time.monotonic(), min(steps, run.steps + stretch)
@@ -76,7 +76,7 @@ def _extended(run: Run[State], state: State, infos: Any, reached: int) -> Run[St
 
 
 @cache
-def _compiled(platform: str) -> Callable[..., Any]:
+def compiled_loop(platform: str) -> Callable[..., Any]:
     return jax.jit(_advance, donate_argnames="state", compiler_options=CPU_OPTIONS if platform == "cpu" else None)
 
 

@@ -47,7 +47,7 @@ def lay_out(problem: Problem, size: int, seed: int, devices: Devices) -> list[La
     parts = [split.part(shard) for shard in devices.own]
     slots = [_deal(part, size, number, [seed, shard]) for part, shard in zip(parts, devices.own, strict=True)]
     chunked = [
-        _chunk([part.items[index] for part in parts], slots, width, (capacity, size), number, devices.largest)
+        _chunk([part.items[index] for part in parts], slots, width, (capacity, size), devices.largest)
         for index, width in enumerate(widths)
     ]
     shape = BlockShape(size, tuple(most for most, _ in chunked))
@@ -96,7 +96,6 @@ def _chunk(
     slots: list[NDArray],
     width: int,
     grid: tuple[int, int],
-    number: int,
     largest: Callable[[int], int],
 ) -> tuple[int, list[tuple[NDArray, Chunks]]]:
     """How many chunks a block may have, and for each shard where its blocks' chunks begin and the chunks."""
@@ -106,15 +105,11 @@ def _chunk(
         for each, slot in zip(items, slots, strict=True)
     ]
     most = largest(max(each.sum(axis=1).max() for each in spills))
-    usual = largest(max(-(-each.sum() // number) for each in spills))
-    most, usual = (size + _in_eighths(each, size) for each in (most, usual))
-    length = capacity * usual + most
+    step = max(size // 4, roomy(most) // 4, 1)
+    most = size + -(-most // step) * step
+    # Room for every block to be full keeps the shape steady, unless one enormous session would make that wasteful.
+    length = min(capacity * most, roomy(2 * (capacity * size + largest(max(each.sum() for each in spills))))) + most
     return most, [_fill(*each, width, length) for each in zip(items, slots, spills, strict=True)]
-
-
-def _in_eighths(spilled: int, size: int) -> int:
-    step = max(size // 8, roomy(spilled) // 8, 1)
-    return -(-spilled // step) * step
 
 
 def _fill(items: Emitted, slot: NDArray, spills: NDArray, width: int, length: int) -> tuple[NDArray, Chunks]:
