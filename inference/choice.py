@@ -1,6 +1,7 @@
 """A learned mixture of sources, each of which draws uniformly from a pool of earlier items."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -61,7 +62,8 @@ class Choice(NamedTuple):
         return np.broadcast_to(np.arange(self.shape[2]) > 0, self.shape).astype(float) if weights is None else weights
 
 
-class Occurrences(NamedTuple):
+@dataclass(frozen=True)
+class Occurrences:
     """Where each key occurs in a sequence. Counting within a range takes two binary searches, however long it is."""
 
     keys: NDArray[np.int64]  # Distinct and ascending, with a last one that nothing has.

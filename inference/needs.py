@@ -15,6 +15,7 @@ from queryzoo.zoo.recall import SCALES
 Weights = Mapping[str, NDArray]
 
 LENGTHS = (2, 3, 4, 6, 10)  # A session's weights change at each of these numbers of terms.
+MOST_ROWS = 2**19  # Needs × terms for one session. It narrows the window of a robot's enormous session.
 KINDS = 2  # A need has another number of terms than the session, or the same.
 START, EXACT, FOLLOWED, SHARED, ABSENT = STATES = range(5)  # How the terms so far relate to the need.
 
@@ -54,15 +55,16 @@ class Needs:
         distinct = first_equal(need, value) == np.arange(len(need))
         return Occurrences.of(value[distinct]), need[distinct]
 
-    def reach(self, user: NDArray) -> tuple[NDArray, NDArray]:
-        """The range of needs that each user may return to."""
+    def reach(self, terms: Items, user: NDArray) -> tuple[NDArray, NDArray]:
+        """The range of needs that each session may return to."""
+        window = np.minimum(self.window, MOST_ROWS // np.bincount(terms.session, minlength=len(user)).clip(1))
         last = np.searchsorted(self.user, user, side="right")
-        return np.maximum(np.searchsorted(self.user, user), last - self.window), last
+        return np.maximum(np.searchsorted(self.user, user), last - window), last
 
     def _runs(self, terms: Items, user: NDArray) -> tuple[NDArray, NDArray]:
         """For each term, the run of postings within its user's reach. It is empty for a repeat in the session."""
         postings, need = self.postings
-        first, last = postings.between(terms.value, *np.searchsorted(need, self.reach(user))[:, terms.session])
+        first, last = postings.between(terms.value, *np.searchsorted(need, self.reach(terms, user))[:, terms.session])
         return first, np.where(first_equal(terms.session, terms.value) == np.arange(len(first)), last, first)
 
     def sharing(self, terms: Items, user: NDArray) -> tuple[NDArray, NDArray]:
@@ -103,7 +105,7 @@ class Returns:
         session, need = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], 2**32)
         kind = (needs.starts[need + 1] - needs.starts[need] == length[session]).astype(int)
 
-        oldest, end = needs.reach(user)
+        oldest, end = needs.reach(terms, user)
         since = np.stack([*(np.maximum(oldest, end - scale) for scale in SCALES), oldest])
         same = needs.lengths.count(length, since, end)
         size = np.stack([end - since - same, same], axis=1).reshape(len(since), -1)  # [scales, kinds × sessions]

@@ -60,7 +60,7 @@ class Memory:
             return
         terms, user = term_items(corpus), corpus.session_user
         for first, last in parts(needs.costs(terms, user) + 1, rows):
-            items = slice(*np.searchsorted(terms.session, np.int32([first, last])))
+            items = slice(*np.searchsorted(terms.session, np.array([first, last], np.int32)))
             part = terms.where(items)
             yield (
                 slice(first, last),

@@ -26,7 +26,7 @@ def learn_weights(posterior: Posterior, seed: int) -> dict[str, NDArray]:
     memory = Memory(replace(posterior, samples=posterior.samples[:SAMPLES]).select(~late))
     late &= corpus.lengths("term") <= LONGEST
     later = corpus.select(late & (rng.random(len(late)) * late.sum() < MOST_SESSIONS))
-    weights = {}
+    weights: dict[str, NDArray] = {}
     if posterior.recalls("term") and len(later.columns["term"].value):
         weights |= _term_weights(memory, later, rng)
     if posterior.recalls("url") and len(later.columns["url"].value):

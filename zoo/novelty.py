@@ -79,7 +79,7 @@ def _distinct_items(corpus: CorpusArrays, searches: NDArray[np.bool_]) -> Corpus
         if name in ("term", "url"):
             keep = keep[first_equal(corpus.session_of(column)[keep], column.value[keep]) == np.arange(len(keep))]
         columns[name] = Column(column.search[keep], column.value[keep], column.size)
-    measures = {
-        name: Measure(*(part[searches[each.search]] for part in each)) for name, each in corpus.measures.items()
-    }
+    measures = {}
+    for name, (search, value) in corpus.measures.items():
+        measures[name] = Measure(search[searches[search]], value[searches[search]])
     return replace(corpus, columns=columns, measures=measures)

@@ -160,6 +160,8 @@ def test_the_work_for_a_session_is_bounded_by_the_window(tiny):
     posterior = replace(tiny, corpus=heavy, samples=np.zeros((1, heavy.sessions), np.int16))
     ((*_, returns),) = posterior.memory.returns(sessions_of([[0, 1]], 0, heavy))
     assert len(returns.need) == qz.Return().window + 2
+    ((*_, returns),) = posterior.memory.returns(sessions_of([[0, 1] * 5000], 0, heavy))
+    assert len(returns.row_term) < 10**6
 
 
 def test_topics_count_a_query_once_per_user_and_a_term_once_per_session(tiny):
