@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from queryzoo.inference.links import NO_IDS, Links, pair, spread
 from queryzoo.inference.posterior import Posterior
 from queryzoo.zoo.corpus import Column, CorpusArrays, Ids
+from queryzoo.zoo.novelty import queries
 
 CROWD = 5  # How many people must have used a query or a URL before it is shown to anyone else.
 HELD_BACK = 0.2  # The share of each user's sessions, the latest, from which weights are learned.
@@ -80,15 +81,26 @@ class History:
 
     @cached_property
     def search_query(self) -> Ids:
-        query, asked = np.full(self.corpus.searches, -1, np.int32), self.corpus.columns["query"]
-        query[asked.search] = asked.value
-        return query
+        return queries(self.corpus)
+
+    @cached_property
+    def examples(self) -> Ids:
+        """A search of each query, for its terms."""
+        asked = self.corpus.columns["query"]
+        example = np.zeros(asked.size, np.int32)
+        example[asked.value] = asked.search
+        return example
+
+    def terms_of(self, searches: Ids, most: int) -> tuple[Ids, Ids]:
+        """The first terms of these searches: each one's place in `searches`, and its id."""
+        terms = self.corpus.columns["term"]
+        which, item = spread(np.searchsorted(terms.search, np.arange(self.corpus.searches + 1)), searches, most)
+        return which, terms.value[item]
 
     def by_term(self, searches: Ids, values: Ids) -> Links:
         """Link the terms of each of these searches to its value."""
-        terms = self.corpus.columns["term"]
-        which, item = spread(np.searchsorted(terms.search, np.arange(self.corpus.searches + 1)), searches, TERMS)
-        return Links.of(terms.value[item], values[which])
+        which, terms = self.terms_of(searches, TERMS)
+        return Links.of(terms, values[which])
 
     def by_user(self, items: Column) -> Links:
         return Links.of(self.search_user[items.search], items.value)

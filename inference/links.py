@@ -47,7 +47,7 @@ class Links(NamedTuple):
         return cls(key[last], value[last], np.diff(last, prepend=-1), order[last])
 
     def where(self, keep: NDArray | slice) -> Self:
-        return self._make(each[keep] for each in self)
+        return type(self)(self.key[keep], self.value[keep], self.times[keep], self.latest[keep])
 
     def under(self, key: NDArray | int) -> Self:
         return self.where(slice(*np.searchsorted(self.key, np.array([key, key + 1], np.int64))))

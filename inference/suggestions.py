@@ -71,13 +71,10 @@ class Suggester:
         self.people = np.where(people >= CROWD, people, 0)  # Smaller numbers do not even affect the order.
         self._shared = np.flatnonzero(self.people[spelling.order]).astype(np.int32)
 
-        self._example = np.zeros(asked.size, np.int32)  # A search of each query, for its terms.
-        self._example[asked.value] = asked.search
         shared = spelling.order[self._shared]
-        self._with_term = history.by_term(self._example[shared], shared)
-        self._log_unigram = np.log(np.bincount(terms.value, minlength=terms.size) + 1) - np.log(
-            len(terms.value) + terms.size
-        )
+        self._with_term = history.by_term(history.examples[shared], shared)
+        counts = np.bincount(terms.value, minlength=terms.size) + 1
+        self._log_unigram = np.log(counts / counts.sum())
 
         later = follow_ups(corpus)
         self._own_next = history.by_user_and_query(Column(later - 1, history.search_query[later], asked.size))
@@ -122,7 +119,7 @@ class Suggester:
         searches: dict[int, Search] = {}
         lists = [self._shortlist(visit, span, most) for visit, span in zip(visits, spans, strict=True)]
         for query in {query for each in lists for query in each.value.tolist()}:
-            searches[query] = Search(query, values_at(self.history.corpus, "term", self._example[query]))
+            searches[query] = Search(query, values_at(self.history.corpus, "term", self.history.examples[query]))
         # Each visit as it stands, and then with each of its candidates.
         extended = self.history.as_corpus(
             [

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from queryzoo.cells import texts
 from queryzoo.inference.history import CROWD, History
-from queryzoo.inference.links import Links, pair, spread
+from queryzoo.inference.links import Links, pair
 from queryzoo.inference.posterior import Posterior
-from queryzoo.logs.columnar import changes, joint, to_arrow
+from queryzoo.logs.columnar import changes, joint, tally, to_arrow
 from queryzoo.logs.corpus import Corpus
 from queryzoo.personal.erasing import save_alone, without_unused
 from queryzoo.report.privacy import Screen
@@ -34,6 +35,7 @@ class Facts(NamedTuple):
     value: Ids
     click: Ids
     topic: Ids
+    moved: int  # How many had to leave their own topic.
 
 
 def export(fitted: Fitted, path: str | Path | None = None) -> Fitted:
@@ -52,7 +54,10 @@ def export(fitted: Fitted, path: str | Path | None = None) -> Fitted:
             f"No topic and term is shared by {CROWD} people with user ids, so there is nothing to export. "
             "Fit a log of more users, with --user-column if its ids were not found."
         )
-    arrays, topic = _laid_out(fitted.corpus.arrays, _facts(screen))
+    history = History(fitted.posterior, screen.named)
+    facts = _facts(history, screen)
+    arrays, topic = _laid_out(history, facts)
+    moved = sum(each.moved for each in facts.values()) / arrays.sessions
     corpus = Corpus(
         arrays,
         texts(f"pool-{number}" for number in range(arrays.users)),
@@ -61,7 +66,7 @@ def export(fitted: Fitted, path: str | Path | None = None) -> Fitted:
         fitted.corpus.preparation,
         notes=(EXPORTED,),
     )
-    exported = without_unused(corpus, _impersonal(fitted.posterior, arrays, topic))
+    exported = without_unused(corpus, _impersonal(fitted.posterior, arrays, topic, moved))
     if path is not None:
         save_alone(exported, Path(path))
     sizes = (
@@ -80,9 +85,8 @@ def _check_target(folder: Path) -> None:
             raise QueryzooError(f"{folder} holds a model that is not an export. Choose a new folder.")
 
 
-def _facts(screen: Screen) -> dict[str, Facts]:
+def _facts(history: History, screen: Screen) -> dict[str, Facts]:
     """A shared query stays whole, with its terms and a shared click. Every other search falls apart into items."""
-    history = History(screen.fitted.posterior, screen.named)
     corpus, user, query = history.corpus, history.search_user, history.search_query
     topic = screen.fitted.session_topics.argmax(axis=1)[corpus.search_session].astype(np.int32)
     whole = np.append(screen.common["query"], False)[query] & (user >= 0)
@@ -116,31 +120,29 @@ def _counted(screen: Screen, user: Ids, value: Ids, click: Ids, topic: Ids) -> F
     per_person = Links.of(pair(value, standing[topic]), user)
     cells = Links.of(per_person.key >> 32, per_person.key.astype(np.int32))
     main = np.zeros(value.max(initial=0) + 1, np.int32)
-    fewest_first = np.lexsort([-cells.value, cells.times])
+    fewest_first = np.argsort(joint(cells.times, len(standing) - cells.value))
     main[cells.key[fewest_first]] = cells.value[fewest_first]
     stays = np.isin(pair(value, standing[topic]), pair(cells.key, cells.value)[cells.times >= CROWD])
     topic = np.where(stays, topic, screen.topics[main[value]]).astype(np.int32)
     order = np.argsort(joint(value, click, topic))  # Nothing of the people's order is left.
-    return Facts(value[order], click[order], topic[order])
+    return Facts(value[order], click[order], topic[order], int((~stays).sum()))
 
 
-def _laid_out(source: CorpusArrays, facts: dict[str, Facts]) -> tuple[CorpusArrays, Ids]:
+def _laid_out(history: History, facts: dict[str, Facts]) -> tuple[CorpusArrays, Ids]:
     """One session for each fact, and its topic. A value's nth fact goes to user n, so users count as people did."""
-    value, click, topic = map(np.concatenate, zip(*facts.values(), strict=True))
-    kind = np.repeat(np.arange(len(facts)), [len(each.value) for each in facts.values()])
-    user = np.concatenate([np.arange(len(f.value)) - np.searchsorted(f.value, f.value) for f in facts.values()])
+    value, click, topic = map(np.concatenate, zip(*(each[:3] for each in facts.values()), strict=True))
+    kind: NDArray = np.repeat(np.arange(len(facts)), [len(each.value) for each in facts.values()])
+    user: NDArray = np.concatenate(
+        [np.arange(len(f.value)) - np.searchsorted(f.value, f.value) for f in facts.values()]
+    )
     order = np.lexsort([np.random.default_rng(0).random(len(user)), user])
-    value, click, topic, kind, user = (each[order] for each in (value, click, topic, kind, user.astype(np.int32)))
+    value, click, topic, kind, user = np.stack([value, click, topic, kind, user], dtype=np.int32)[:, order]
     session = np.arange(len(user), dtype=np.int32)
     parts = {name: [(session[kind == number], value[kind == number])] for number, name in enumerate(facts)}
 
-    asked, terms, (searches, queries) = source.columns["query"], source.columns["term"], parts["query"][0]
-    example = np.zeros(asked.size, np.int32)
-    example[asked.value] = asked.search
-    which, item = spread(
-        np.searchsorted(terms.search, np.arange(source.searches + 1)), example[queries], len(terms.value)
-    )
-    parts["term"].append((searches[which], terms.value[item]))
+    source, (searches, queries) = history.corpus, parts["query"][0]
+    which, terms = history.terms_of(history.examples[queries], len(source.columns["term"].value))
+    parts["term"].append((searches[which], terms))
     if "url" in parts:
         parts["url"].append((session[click >= 0], click[click >= 0]))
     columns = {}
@@ -152,7 +154,7 @@ def _laid_out(source: CorpusArrays, facts: dict[str, Facts]) -> tuple[CorpusArra
     return CorpusArrays(int(user.max()) + 1, user, session, clicks.astype(np.int32), columns), topic
 
 
-def _impersonal(posterior: Posterior, corpus: CorpusArrays, topic: Ids) -> Posterior:
+def _impersonal(posterior: Posterior, corpus: CorpusArrays, topic: Ids, moved: float) -> Posterior:
     """The same topics over the pooled corpus, without the parts of the model that describe one person's habits."""
     model, parameters = posterior.model, posterior.parameters
     emits = [
@@ -166,8 +168,15 @@ def _impersonal(posterior: Posterior, corpus: CorpusArrays, topic: Ids) -> Poste
         for family, span in zip(model.families, posterior.domain.spans, strict=True)
     )
     domain = posterior.domain._replace(spans=spans)
-    samples = topic[observe(model, corpus, domain).unit_session][None].astype(np.int16)
-    return Posterior(model, domain, corpus, samples, parameters._replace(mix_prior=mix_prior), posterior.trace)
+    observed = observe(model, corpus, domain)
+    # Moving counts makes topics sharper than they were. The priors spread as many counts over all topics again.
+    priors = tuple(
+        prior + np.float32(moved / model.topics) * tally(emitted.value, len(prior)) * (each.given is None)
+        for prior, each, emitted in zip(parameters.priors, model.categoricals, observed.emitted, strict=True)
+    )
+    parameters = parameters._replace(mix_prior=mix_prior, priors=tuple(each.astype(np.float32) for each in priors))
+    samples = topic[observed.unit_session][None].astype(np.int16)
+    return Posterior(model, domain, corpus, samples, parameters, posterior.trace)
 
 
 def _whole_days(span: tuple[float, float]) -> tuple[float, float]:

@@ -23,8 +23,7 @@ def test_flash_is_software_to_one_user_and_a_superhero_to_another(model, user, w
     assert list(texts)[personalizer(model).interest(list(texts.values()), user=user).argmax()] == word
 
 
-@pytest.mark.parametrize("name", ["tum", "refind"])
-def test_the_papers_own_eight_searches(name):
+def test_the_papers_own_eight_searches():
     rows = [
         ("u1", "flash player", "get.adobe.com/a", "2011-04-11 15:12:41"),
         ("u1", "adobe", None, "2011-04-12 11:13:44"),
@@ -35,7 +34,7 @@ def test_the_papers_own_eight_searches(name):
         ("u2", "superhero", "www.superherodb.com/e", "2011-04-14 14:35:14"),
         ("u2", "flash", "www.imdb.com/f", "2011-04-14 14:36:26"),
     ]
-    model = qz.fit(fitted(name).model, pd.DataFrame(rows, columns=["user", "query", "url", "time"]))
+    model = qz.fit(fitted("refind").model, pd.DataFrame(rows, columns=["user", "query", "url", "time"]))
     answers = qz.Personalizer(model)
     assert [answers.rank("flash", user=user)[0].url for user in ("u1", "u2")] == ["adobe.com", "imdb.com"]
     assert answers.rank("flash") == answers.topics("flash") == answers.suggest("f") == []

@@ -60,9 +60,8 @@ def test_an_export_holds_nothing_personal_and_still_works(model, tmp_path):
     assert all(end % 86_400 == 0 for span in shared.posterior.domain.spans for end in span)
 
     assert "adobe" in shared.summary(min_users=5)
-    assert (
-        shared.perplexity(["adobe plugin", "hero comics"]) < shared.perplexity(["adobe comics", "hero plugin"]) * 1.01
-    )
+    coherent, mixed = shared.score(["adobe plugin", "adobe villains"])["terms_logp"]
+    assert coherent > mixed + (model.model.unit == "session")
     answers = qz.Personalizer(shared)
     assert {s.query for s in answers.suggest(top=99)} == {s.query for s in qz.Personalizer(model).suggest(top=99)}
     assert answers.rank("hero comics")[0].url == "comics.example"
