@@ -54,7 +54,7 @@ class Trial:
         if "time" not in train.measures or len(np.unique(train.measures["time"].value)) < 2:
             return
         by_model = dates.with_time_curves(posterior).predicted_times(test)
-        for name, predicted in {None: by_model, "median date": baselines.median_time(train)}.items():
+        for name, predicted in ((None, by_model), ("median date", baselines.median_time(train))):
             yield from self._means(name, "date_error", dates.days_off(predicted, test), np.ones(test.sessions))
 
     def readability(self, posterior: Posterior) -> Iterator[Score]:

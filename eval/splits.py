@@ -32,7 +32,7 @@ def deal(count: int, folds: int, seed: int = 0) -> NDArray[np.int64]:
 def latest(corpus: CorpusArrays, share: float = 0.2) -> NDArray[np.bool_]:
     """Mark the last `share` of each user's sessions, to the nearest session. The first one is never marked."""
     user = corpus.session_user
-    order = np.lexsort([np.nan_to_num(corpus.start_times(), nan=-np.inf), user])
+    order = np.lexsort((np.nan_to_num(corpus.start_times(), nan=-np.inf), user))
     place = np.argsort(order) - np.searchsorted(user[order], user)
     sessions = np.bincount(user)[user]
     return place >= np.maximum(sessions - np.floor(sessions * share + 0.5), 1)

@@ -43,7 +43,7 @@ def evaluate(
     *,
     topics: int | Iterable[int] | None = None,
     engines: Engines | None = None,
-    folds: int = 5,
+    folds: int = 3,
     splits: str | Sequence[str] = SPLITS,
     future: float = 0.2,
     seed: int = 0,

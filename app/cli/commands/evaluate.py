@@ -1,6 +1,7 @@
 """`queryzoo evaluate`: which model suits a log."""
 
 import logging
+from functools import partial
 from typing import Any
 
 import click
@@ -15,28 +16,28 @@ notes = logging.getLogger(__name__)
 class Several(click.Option):
     """An option that may be repeated, or hold several values between commas."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, multiple=True, **kwargs)
-
     def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
         given = value if isinstance(value, list | tuple) else ()
         return super().type_cast_value(ctx, [part.strip() for each in given for part in str(each).split(",")])
 
 
+several = partial(click.option, cls=Several, multiple=True)
+
+
 @click.command()
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
-@click.option(
-    "--model", "--models", "models", cls=Several, metavar="A,B",
+@several(
+    "--model", "--models", "models", metavar="A,B",
     help="Names from `queryzoo models`, or TOML declarations. [default: lda-t,tum,ctm,refind]",
 )  # fmt: skip
-@click.option("--topics", cls=Several, type=int, metavar="K,L", help="With several, one is recommended. [default: 50]")
-@click.option(
-    "--engine", "--engines", "engines", cls=Several, type=engine_choice, default=["gibbs"],
+@several("--topics", type=int, metavar="K,L", help="With several, one is recommended. [default: 50]")
+@several(
+    "--engine", "--engines", "engines", type=engine_choice, default=["gibbs"],
     help="One or both, as in gibbs,svi. [default: gibbs]",
 )  # fmt: skip
-@click.option("--folds", type=int, default=5, show_default=True, help="Parts of the cross-validation.")
-@click.option(
-    "--split", "splits", cls=Several, type=click.Choice(["random", "future"], case_sensitive=False),
+@click.option("--folds", type=int, default=3, show_default=True, help="Parts of the cross-validation.")
+@several(
+    "--split", "splits", type=click.Choice(["random", "future"], case_sensitive=False),
     default=["random", "future"], help="Hold out random sessions, or each user's last ones. [default: both]",
 )  # fmt: skip
 @click.option("--future", type=float, default=0.2, show_default=True, help="The share of a user's last sessions.")
