@@ -28,7 +28,7 @@ from queryzoo.zoo.checks import check_count, check_positive
 from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.model import Model
 
-KEPT_PER_SWEEP = 0.05  # By default, the share of the pseudo-counts that outlasts a sweep.
+KEPT_PER_SWEEP = 0.002  # By default, the share of the pseudo-counts that outlasts a sweep.
 NOISE = 0.1  # How much of each count starts in a random topic. The rest starts evenly in all.
 
 
@@ -154,7 +154,7 @@ class SVI:
     def plan(self, problem: Problem, start: Start, seed: int, devices: Devices) -> Plan:
         model, samples = problem.observed.model, self.samples or engine.usual_samples(problem)
         sweeps = engine.usual_sweeps(problem, (32 if model.unit == "session" else 64) // (2 if start.warm else 1))
-        hottest = 1.0 if start.warm else min(0.9 + 0.5 * max(engine.items_per_unit(problem), 1), 4.0)
+        hottest = 1.0 if start.warm else min(0.7 + 0.5 * max(engine.items_per_unit(problem), 1), 4.0)
         schedule = Schedule.of(self.sweeps or sweeps, self.temperature or hottest, samples)
         if start.topic is None:
             start = start._replace(topic=np.random.default_rng(seed).integers(model.topics, size=len(problem.units)))

@@ -12,14 +12,16 @@ if TYPE_CHECKING:
     from queryzoo.inference.engine import Engine
 
 ENGINES = {"gibbs": "Gibbs", "svi": "SVI"}
-DEFAULT_MODEL = "tum"
+DEFAULT_MODEL = "refind"
 
 engine_choice = click.Choice(list(ENGINES), case_sensitive=False)
 model_option = click.option(
     "--model", default=DEFAULT_MODEL, show_default=True, metavar="NAME_OR_FILE",
     help="A name from `queryzoo models`, or a TOML declaration.",
 )  # fmt: skip
-topics_option = click.option("--topics", type=int, metavar="K", help="How many topics. [default: 50]")
+topics_option = click.option(
+    "--topics", type=int, metavar="K", help="How many topics. [default: 50, or fewer for a small log]"
+)
 
 _OPTIONS = [
     click.option("--engine", type=engine_choice, default="gibbs", show_default=True, help="How the model is fitted."),

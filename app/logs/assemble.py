@@ -44,7 +44,7 @@ def assemble(log: Log, rows: Rows, target: Coded, settings: Preparation) -> Draf
     measures = {"time": time} if len(time.value) else {}
     arrays = CorpusArrays(len(users), session_user, search_session, search_clicks, columns, measures)
     origin = Origin(log.source, row_search, given=len(rows.given.names) > 0)
-    notes = _notes(rows, arrays, stray)
+    notes = (*log.caveats, *_notes(rows, arrays, stray))
     return Draft(Corpus(arrays, users, session_ids, vocabularies, settings, log.dropped, notes, origin=origin), robot)
 
 

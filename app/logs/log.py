@@ -36,6 +36,7 @@ class Log:
     columns: Mapping[str, str] = field(default_factory=dict)  # For each column of `rows`, its name in `source`.
     dropped: Mapping[str, int] = field(default_factory=dict)  # Lines that hold no row, by reason.
     notes: tuple[str, ...] = ()  # What was understood: format, separator, spelling of times.
+    caveats: tuple[str, ...] = ()  # Those of the notes that a fit repeats.
 
     def __len__(self) -> int:
         return self.rows.num_rows

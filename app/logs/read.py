@@ -146,9 +146,11 @@ def _interpret(parts: list[Part], format: str | None, options: ReadOptions) -> L
         rows, source, left_out = ubi.join_clicks(rows, source, columns)
         dropped.update(left_out)
         notes.append("Joined User Behavior Insights queries and clicks by query_id.")
+    caveats = [note for note in notes if note == UNDATED]
     if "session" not in columns and (unused := find_column(source, USUAL_NAMES["session"])):
         notes.append(f"The column {unused!r} is not used. To take sessions from it, add --session-column {unused!r}.")
-    return Log(rows, source, options, columns, dict(+dropped), tuple(notes))
+        caveats.append(notes[-1])
+    return Log(rows, source, options, columns, dict(+dropped), tuple(notes), tuple(caveats))
 
 
 def _find_columns(
@@ -217,7 +219,7 @@ def _dated(times: pa.ChunkedArray, source: pa.Table, ends: list[int], notes: lis
         notes.append(f"Dates come from the column {name!r}.")
         dates = pc.replace_substring_regex(_spelled(source[name]), r"[ T]00:00:00.*", "")
     else:
-        notes.append("The log has times of day only. Each file counts as one day, starting from 2000-01-01.")
+        notes.append(UNDATED)
         days = (str(date(2000, 1, 1) + timedelta(day)) for day in range(len(ends)))
         spans = pairwise([0, *ends])
         dates = pa.chunked_array([pa.repeat(text(day), b - a) for day, (a, b) in zip(days, spans, strict=True)])

@@ -89,6 +89,11 @@ class Fitted:
         """Write a folder of JSON and arrays. An earlier model there stays whole until this one is."""
         storage.save(self.corpus, self.posterior, Path(path))
 
+    def _repr_html_(self) -> str:
+        from queryzoo.report.notebook import notebook_html
+
+        return notebook_html(self)
+
     def __repr__(self) -> str:
         return f"<Fitted {name_of(self.model)}: {self.model.topics} topics, {self.corpus.arrays.sessions:,} sessions>"
 

@@ -1,25 +1,23 @@
 """`fit` and `update`: from a log to a fitted model, with progress and checkpoints."""
 
 import logging
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 import jax
-from tqdm import tqdm
 
 from queryzoo.inference.devices import Devices
 from queryzoo.inference.driver import Run
 from queryzoo.inference.engine import Engine
 from queryzoo.inference.fit import Job
 from queryzoo.logs.columnar import release_memory
-from queryzoo.logs.corpus import OPTIONAL, Corpus
+from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.prepare import extend, prepare
 from queryzoo.topics.checkpoints import Checkpoints, remove_checkpoints
 from queryzoo.topics.fitted import Fitted
 from queryzoo.topics.folders import check_folder
+from queryzoo.topics.progress import Progress
 from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.ica import ICA
 from queryzoo.zoo.model import Model
@@ -120,41 +118,22 @@ def to_numpyro(model: Model, corpus: Any) -> Callable[[], None]:
 
 def corpus_for(model: Model, corpus: Any) -> Corpus:
     """A prepared corpus with the columns that a model reads."""
-    corpus = (corpus if isinstance(corpus, Corpus) else prepare(corpus)).with_declared(model.categories, model.numbers)
-    present = {**corpus.arrays.columns, **corpus.arrays.measures}
-    for name, what in OPTIONAL.items():
-        if name in (*model.categories, *model.numbers) and not (name in present and len(present[name].value)):
-            notes.info(f"The log has no {what}, so the model leaves them out.")
-    return corpus
+    if not isinstance(corpus, Corpus):
+        corpus = prepare(corpus)
+        notes.info(corpus.summary())
+    return corpus.with_declared(model.categories, model.numbers)
 
 
 def _run(job: Job, output: str | Path | None, resume: bool, progress: bool | None) -> Run:
-    checkpoints = None if output is None else Checkpoints(Path(output), job)
-    resumed = checkpoints.resume() if checkpoints and resume else None
-    with ExitStack() as stack:
-        show = stack.enter_context(_progress(job.sweeps, resumed.steps if resumed else 0, progress))
-        if checkpoints:
-            stack.enter_context(checkpoints.deferring_interrupts())
+    show = Progress(job.sweeps, progress)
+    if output is None:
+        return job.run(observe=show)
+    checkpoints = Checkpoints(Path(output), job)
 
-        def observe(run: Run) -> None:
-            show(run)
-            if checkpoints:
-                checkpoints.observe(run)
+    def observe(run: Run) -> None:
+        show(run)
+        checkpoints.observe(run)
 
+    resumed = checkpoints.resume() if resume else None
+    with checkpoints.deferring_interrupts():
         return job.run(resumed, observe)
-
-
-@contextmanager
-def _progress(sweeps: int, done: int, wanted: bool | None) -> Iterator[Callable[[Run], None]]:
-    pause = 0.1 if sys.stderr and sys.stderr.isatty() else 10.0  # A file gets a few lines, not hundreds.
-    layout = "Fitting {percentage:3.0f}% |{bar:24}| sweep {n} of {total}, {remaining} left{postfix}"
-    delay = 0 if wanted else 3
-    with tqdm(
-        total=sweeps, initial=done, bar_format=layout, mininterval=pause, delay=delay, disable=wanted is False
-    ) as bar:
-
-        def show(run: Run) -> None:
-            bar.set_postfix_str(f"log-likelihood {run.trace.log_likelihood[-1]:.2f}", refresh=False)
-            bar.update(run.steps - bar.n)
-
-        yield show

@@ -47,17 +47,14 @@ def command(
     The model holds the log's sessions, so it is personal data too. Share a report instead.
     """
     import queryzoo as qz
+    from queryzoo.cli.fit_log import prepared_for
     from queryzoo.inference.cluster import joined
     from queryzoo.topics.folders import check_folder
 
-    def prepared() -> "qz.Corpus":  # No reference to it stays here, so the raw log's memory is free for the fit.
-        corpus = qz.prepare(qz.read_log(logs, **reading), **preparing)
-        notes.info(corpus.summary())
-        return corpus.with_declared(declared.categories, declared.numbers)
-
     check_folder(Path(output))
-    declared, earlier = qz.declare(model, topics), qz.load(start) if start else None
+    earlier = qz.load(start) if start else None
     with joined(coordinator, processes, process_id) as leading:
-        qz.fit(declared, prepared(), start=earlier, output=output, resume=resume, progress=True, **fitting)
+        declared, corpus = prepared_for(model, topics, logs, reading, preparing)
+        qz.fit(declared, corpus, start=earlier, output=output, resume=resume, progress=True, **fitting)
     if leading:
         notes.info(f"Saved {declared.topics} topics in {output}. See them with: queryzoo topics {output}")

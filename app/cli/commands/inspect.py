@@ -20,7 +20,7 @@ def command(logs: tuple[str, ...], preparing: dict[str, Any], reading: dict[str,
 
     log = read_log(logs, **reading)
     unused = [name for name in log.source.column_names if name not in log.columns.values()]
-    _section("Read", [f"{len(log):,} rows", *log.notes])
+    _section("Read", [f"{len(log):,} rows", *(note for note in log.notes if note not in log.caveats)])
     roles = {**log.columns, "not used": textwrap.shorten(", ".join(unused), 200)}
     _section("Columns", [f"{role}: {name}" for role, name in roles.items() if name])
     corpus = prepare(log, **preparing)  # After the above, which helps most when this fails.

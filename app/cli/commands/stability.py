@@ -30,11 +30,11 @@ def command(
     Stability runs from 0 to 1. The topics are those that `queryzoo fit` finds with the same options.
     """
     import queryzoo as qz
+    from queryzoo.cli.fit_log import prepared_for
     from queryzoo.tables import write_table
 
     check_table(output, model, logs)
-    declared = qz.declare(model, topics)
-    corpus = qz.prepare(qz.read_log(logs, **options["reading"]), **options["preparing"])
+    declared, corpus = prepared_for(model, topics, logs, options["reading"], options["preparing"])
     table = qz.stability(declared, corpus, seeds=seeds, progress=True, **options["fitting"])
     notes.info(f"The median topic's stability is {table['stability'].median():.2f}.")
     write_table(table.assign(terms=table["terms"].str.join(" ")).round(4), output)
