@@ -23,6 +23,7 @@ from queryzoo.tables import FORMATS, EncodingError, Loaded, first_line, from_fra
 from queryzoo.zoo.errors import QueryzooError
 
 LOG_FORMATS = (*FORMATS, *LAYOUTS, "ubi")
+UNDATED = "The log has times of day only. Each file counts as one day, starting from 2000-01-01."
 
 
 class Part(NamedTuple):
