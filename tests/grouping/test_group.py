@@ -156,11 +156,11 @@ def test_embeddings_group_what_words_cannot(texts):
 
 def test_a_warm_server_compiles_nothing_and_can_use_threads():
     warm_up(200)
-    compiled = driver._advance._cache_size()
+    compiled = driver.compiled_loop("cpu")._cache_size()
     lists = [planted(size, subjects)[0] for size, subjects in [(7, 2), (64, 3), (100, 9), (300, 5)]]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(group, lists)) == list(map(group, lists))
-    assert driver._advance._cache_size() == compiled
+    assert driver.compiled_loop("cpu")._cache_size() == compiled
 
 
 @pytest.mark.parametrize(
