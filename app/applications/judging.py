@@ -103,9 +103,10 @@ def evaluate_annotations(
 
     annotations = {name: terms(each, "topics") for name, each in models.items()}
     annotations |= {f"{name} + clicks": terms(each, "both") for name, each in models.items()}
-    annotations |= {"click graph": terms(first, "clicks"), "commonest class": sparse.csr_array(shape)}
-    folds = {name: accuracies(each, classes, seed) for name, each in annotations.items()}
-    rows = [(name, len(urls), each.mean(), each.std(ddof=1) / FOLDS**0.5) for name, each in folds.items()]
+    annotations["click graph"] = terms(first, "clicks")
+    right = {name: accuracies(each, classes, seed) for name, each in annotations.items()}
+    right["commonest class"] = classes == np.bincount(classes).argmax()
+    rows = [(name, len(urls), each.mean(), each.std(ddof=1) / len(each) ** 0.5) for name, each in right.items()]
     return pd.DataFrame(rows, columns=["method", "urls", "accuracy", "standard_error"])
 
 

@@ -80,7 +80,7 @@ def test_rare_terms_and_urls_can_be_withheld(fitted):
 def test_annotations_are_judged_beside_the_click_graph(fitted, folder):
     table = qz.evaluate_annotations(fitted, folder / "urls.csv", top=4).set_index("method")
     assert table["accuracy"].drop("commonest class").to_dict() == {"tum": 1, "tum + clicks": 1, "click graph": 1}
-    assert table["accuracy"]["commonest class"] < 0.5
+    assert table["accuracy"]["commonest class"] == 5 / 13
 
 
 def test_rows_of_one_host_vote(corpus):

@@ -2,7 +2,7 @@
 
 import click
 
-from queryzoo.cli.label_options import categories_option, encoding_option, seed_option
+from queryzoo.cli.label_options import label_options
 from queryzoo.cli.model_on_log import check_table, table_option
 
 
@@ -16,9 +16,7 @@ from queryzoo.cli.model_on_log import check_table, table_option
     show_default=True, help="Answer from the topics, from the click graph, or from their mean.",
 )  # fmt: skip
 @click.option("--min-users", type=click.IntRange(1), default=1, show_default=True, help="Hide what fewer people used.")
-@categories_option
-@encoding_option
-@seed_option
+@label_options
 @table_option
 def command(
     model: str,

@@ -2,7 +2,7 @@
 
 import click
 
-from queryzoo.cli.label_options import categories_option, encoding_option, seed_option
+from queryzoo.cli.label_options import label_options
 from queryzoo.cli.model_on_log import check_table, table_option
 
 
@@ -12,9 +12,7 @@ from queryzoo.cli.model_on_log import check_table, table_option
 @click.option("--members", is_flag=True, help="Write each user's community instead. This is personal data.")
 @click.option("--min-users", type=click.IntRange(1), default=5, show_default=True, help="Hide terms fewer people used.")
 @click.option("--labels", metavar="FILE", help="Print an evaluation instead, against a table of user and label.")
-@categories_option
-@encoding_option
-@seed_option
+@label_options
 @table_option
 def command(
     model: str,
