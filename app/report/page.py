@@ -1,11 +1,10 @@
 """The report: one HTML file that loads nothing."""
 
-import base64
-import hashlib
 import logging
 from pathlib import Path
 
 from queryzoo.output import check_output, replacing
+from queryzoo.page_policy import page_policy
 from queryzoo.personal.exporting import EXPORTED
 from queryzoo.report.content import content
 from queryzoo.report.privacy import MIN_USERS, Screen
@@ -36,16 +35,9 @@ def write_report(fitted: Fitted, path: str | Path, min_users: int = MIN_USERS, *
         )
     screen = Screen(fitted, min_users, count_sessions)
     style, script = asset("report.css"), "\n".join(map(asset, SCRIPTS))
-    policy = (
-        f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; img-src data:; "
-        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
-    )
+    policy = page_policy(script, style)
     about = overview(screen)
     html = render("report.html", style=style, script=script, policy=policy, data=content(screen), **about)
     with replacing(path) as scratch:
         scratch.write_bytes(html.encode())
     notes.info(about["withheld"] if about["safe"] else f"{about['label']}. {about['withheld']}")
-
-
-def _digest(text: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,11 +1,11 @@
 """The one HTML page: live when served, or saved with its groups inside. It loads nothing."""
 
-import base64
-import hashlib
 from importlib.resources import files
 from typing import Any, NamedTuple
 
 import jinja2
+
+from queryzoo.page_policy import page_policy
 
 ASSETS = files("queryzoo.search") / "assets"
 
@@ -19,14 +19,8 @@ def _render(scripts: list[str], connect: str, **values: Any) -> Page:
     def read(name: str) -> str:
         return (ASSETS / name).read_text(encoding="utf-8")
 
-    def digest(text: str) -> str:
-        return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
-
     style, script = read("page.css"), "".join(map(read, ["view.js", *scripts]))
-    policy = (
-        f"default-src 'none'; script-src {digest(script)}; style-src {digest(style)}; img-src data:; "
-        f"connect-src {connect}; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
-    )
+    policy = page_policy(script, style, connect)
     template = jinja2.Template(read("page.html"), autoescape=True)
     return Page(template.render(style=style, script=script, policy=policy, **values), policy)
 

@@ -111,6 +111,6 @@ def _assembled(manifest: dict[str, Any], arrays: Any) -> tuple[Corpus, Posterior
     domain = Domain(**{name: tuple(map(tuple, parts)) for name, parts in manifest["domain"].items()})
     parameters = Parameters(arrays[manifest["mix_prior"]], each(manifest["priors"]), each(manifest["families"]))
     trace = Info(**{field: arrays[name] for field, name in manifest["trace"].items()})
-    weights = {choice: arrays[name] for choice, name in manifest.get("weights", {}).items()}
+    weights = {choice: arrays[name] for choice, name in manifest["weights"].items()}
     samples = arrays[manifest["samples"]]
     return corpus, Posterior(from_data(manifest["model"]), domain, own, samples, parameters, trace, weights)

@@ -28,7 +28,7 @@ def beside_a_log(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_an_example_runs_and_prints(example, capsys):
-    runpy.run_path(example, run_name="__main__")
+    runpy.run_path(str(example), run_name="__main__")
     assert capsys.readouterr().out.strip()
 
 
