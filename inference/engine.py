@@ -46,6 +46,11 @@ class Schedule(NamedTuple):
         left = (self.sweeps - 1 - sweep).astype(jnp.float32) / jnp.maximum(self.sweeps - 1, 1).astype(jnp.float32)
         return 1 + (self.hottest - 1) * left * jnp.sqrt(left)
 
+    def slack(self, sweep: Array) -> Array:
+        """How far priors may rise. A hot chain looks like noise, and priors that large would keep it so for good."""
+        heat = self.temperature(sweep) - 1
+        return jnp.where(heat > 0, ((self.hottest - 1) / heat) ** 2, jnp.inf)
+
     def record(self, samples: Array, sweep: Array, topic: Array) -> Array:
         """Keep the latest samples first. Each slot is written until the sweep that it is meant for."""
         slot = jnp.minimum((self.sweeps - 1 - sweep) // self.gap, len(samples) - 1)

@@ -85,7 +85,7 @@ def step(data: GibbsData, key: Array, state: GibbsState) -> tuple[GibbsState, In
     start = state.topic, counts, jnp.full(size, NOWHERE), no_evidence(data.model, state.parameters, blocks.joined)
     topic, counts, _, evidence = lax.fori_loop(0, blocks.number + 1, visit, start)
     evidence = data.devices.sum(evidence)
-    parameters = learn(data.model, state.parameters, evidence)
+    parameters = learn(data.model, state.parameters, evidence, data.schedule.slack(state.sweep))
     samples = data.schedule.record(state.samples, state.sweep, topic)
     info = data.schedule.info(state.sweep, evidence.log_likelihood / evidence.units)
     return GibbsState(topic, counts, others, parameters, samples, state.sweep + 1), info
@@ -129,7 +129,7 @@ class Gibbs:
         model, candidates = problem.observed.model, self._candidates(problem, devices)
         samples = self.samples or engine.usual_samples(problem)
         sweeps = engine.usual_sweeps(problem, (64 if model.unit == "session" else 256) * (3 if candidates else 1))
-        hottest = 1.0 if start.warm else min(0.7 + 0.8 * max(engine.items_per_unit(problem), 1), 5.0)
+        hottest = 1.0 if start.warm else min(0.85 + 0.55 * max(engine.items_per_unit(problem), 1), 4.0)
         schedule = Schedule.of(self.sweeps or sweeps // (2 if start.warm else 1), self.temperature or hottest, samples)
         if candidates and start.topic is None:  # Candidates are other units' topics, so those need some.
             start = start._replace(topic=np.random.default_rng(seed).integers(model.topics, size=len(problem.units)))

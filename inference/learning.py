@@ -100,10 +100,10 @@ def gather(evidence: Evidence, factors: Factors, counts: Counts, block: Block, t
     )
 
 
-def learn(model: Model, parameters: Parameters, evidence: Evidence) -> Parameters:
+def learn(model: Model, parameters: Parameters, evidence: Evidence, slack: Array) -> Parameters:
     priors = zip(model.categoricals, parameters.priors, evidence.priors, strict=True)
     return Parameters(
-        model.prior.update(parameters.mix_prior, *evidence.mix),
-        tuple(each.prior.update(values, *draws) for each, values, draws in priors),
+        model.prior.update(parameters.mix_prior, *evidence.mix, slack),
+        tuple(each.prior.update(values, *draws, slack) for each, values, draws in priors),
         tuple(each.update(total) for each, total in zip(model.families, evidence.totals, strict=True)),
     )

@@ -100,7 +100,9 @@ def step(data: SVIData, key: Array, state: SVIState) -> tuple[SVIState, Info]:
     evidence = data.devices.sum(_evidence(data, state, topic, logp))
     samples = data.schedule.record(state.samples, state.sweep, topic)
     info = data.schedule.info(state.sweep, evidence.log_likelihood / evidence.units)
-    return SVIState(counts, learn(model, state.parameters, evidence), samples, state.sweep + 1), info
+    return SVIState(
+        counts, learn(model, state.parameters, evidence, data.schedule.slack(state.sweep)), samples, state.sweep + 1
+    ), info
 
 
 def _evidence(data: SVIData, state: SVIState, topic: Array, logp: Array) -> Evidence:

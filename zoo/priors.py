@@ -41,17 +41,17 @@ class Dirichlet:
         relative = np.ones(len(shape)) if self.symmetric or self.learn else shape / shape.mean()
         return (self.each * relative).clip(SMALLEST, LARGEST).astype(np.float32)
 
-    def update(self, prior: Array, fresh: Array, expected: Array) -> Array:
+    def update(self, prior: Array, fresh: Array, expected: Array, slack: Array) -> Array:
         """One fixed-point step on the leave-one-out likelihood (Minka 2000, "Estimating a Dirichlet distribution").
 
         With an item's own unit left out of the counts, `fresh` sums prior / (count + prior) per entry: how often the
         prior explains the item. `expected` sums prior_sum / (total + prior_sum): how often it should.
-        Entries of `prior` that are zero are padding.
+        The mean rises to at most `slack` × `each`. Entries of `prior` that are zero are padding.
         """
         if not self.learn:
             return prior
         real = prior > 0
-        prior_sum = prior.sum() * (fresh.sum() + 1) / (expected + 1)
+        prior_sum = jnp.minimum(prior.sum() * (fresh.sum() + 1) / (expected + 1), slack * self.each * real.sum())
         # One draw is credited to every entry, so that none dies out for good.
         shape = jnp.where(real, 1.0 if self.symmetric else fresh + 1, 0)
         return jnp.where(real, jnp.clip(prior_sum * shape / shape.sum(), SMALLEST, LARGEST), 0)

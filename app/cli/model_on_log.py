@@ -1,7 +1,6 @@
 """What the commands that apply a saved model to a log have in common."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
@@ -28,7 +27,6 @@ def check_table(output: str | None, model: str, logs: Sequence[str] = ()) -> Non
 
 def read_like(fitted: "Fitted", logs: Sequence[str], reading: dict[str, str]) -> "Log":
     """Read a log with the options of the model's own, unless others are given."""
-    from queryzoo.logs.read import read_log
+    from queryzoo.logs.read import read_like as read
 
-    saved = {name: value for name, value in asdict(fitted.corpus.preparation.reading).items() if value is not None}
-    return read_log(logs, **(saved | reading))
+    return read(logs, fitted.corpus.preparation.reading, **reading)

@@ -24,13 +24,13 @@ class Draft(NamedTuple):
     robot: Mask  # For each user.
 
 
-def assemble(log: Log, rows: Rows, target: Coded, settings: Preparation) -> Draft:
+def assemble(log: Log, rows: Rows, target: Coded, settings: Preparation, keep_stray_dates: bool = False) -> Draft:
     """Every row's search, as yet without terms. `target` is what each row of the log clicked."""
     robot = outliers.robots(rows)
     sessions = find_sessions(rows, settings)
     row_search, first_row = _searches(rows, sessions.of_row)
     search_session, query = sessions.of_row[first_row], rows.query.codes[first_row]
-    time, stray = _first_times(rows.time[first_row])
+    time, stray = _first_times(rows.time[first_row], keep_stray_dates)
     clicks = _clicks(row_search, target)
     session_ids, session_user = session_names(rows, sessions), rows.user.codes[sessions.first_row]
     users = Coded(positions(np.arange(len(robot)) < len(rows.user.names)), rows.user.names).spelled()
@@ -73,9 +73,9 @@ def _searches(rows: Rows, session: Ids) -> tuple[Ids, Ids]:
     return scatter(number[searches.of_row], rows.position), searches.first_row[order]
 
 
-def _first_times(time: NDArray[np.float64]) -> tuple[Measure, NDArray[np.float64]]:
+def _first_times(time: NDArray[np.float64], keep_stray: bool) -> tuple[Measure, NDArray[np.float64]]:
     """The times that count, and the stray ones."""
-    stray = outliers.stray(time)
+    stray = np.zeros(len(time), bool) if keep_stray else outliers.stray(time)
     timed = np.arange(len(time), dtype=np.int32)[~stray & ~np.isnan(time)]
     return Measure(timed, time[timed]), time[stray]
 

@@ -33,6 +33,8 @@ VISIT = 86_400.0  # A given id that returns after more seconds than this has bee
 
 def merge(old: Corpus, new: Corpus) -> tuple[Corpus, Ids]:
     """Both corpora as one, and the position in it of each old session."""
+    if "url" in new.vocabularies and "url" not in old.vocabularies:  # The log has begun to record clicks.
+        old = old.in_vocabularies({**old.vocabularies, "url": texts([])})
     vocabularies = {name: _union(names, new.vocabularies.get(name, names)) for name, names in old.vocabularies.items()}
     new = replace(new.in_vocabularies(vocabularies), unknown=new.unknown)
     both = _stacked(old.arrays, new.arrays)
@@ -137,20 +139,19 @@ def _starts(arrays: CorpusArrays) -> NDArray[np.float64]:
 
 
 def _stacked(old: CorpusArrays, new: CorpusArrays) -> CorpusArrays:
-    """The new searches after the old, with the old corpus's columns and measures. Users are not yet matched."""
+    """The new searches after the old. Users are not yet matched."""
 
-    def items(first: Column | Measure, second: Column | Measure | None) -> tuple[Ids, NDArray]:
-        if second is None:
-            return first.search, first.value
+    def items(first: Column | Measure, second: Column | Measure) -> tuple[Ids, NDArray]:
         return np.concatenate([first.search, second.search + old.searches]), np.concatenate([first.value, second.value])
 
+    measures, none = {**old.measures, **new.measures}, Measure(np.zeros(0, np.int32), np.zeros(0))
     return CorpusArrays(
         old.users,
         np.concatenate([old.session_user, new.session_user]),
         np.concatenate([old.search_session, new.search_session + old.sessions]),
         np.concatenate([old.search_clicks, new.search_clicks]),
         {name: Column(*items(old.columns[name], later), later.size) for name, later in new.columns.items()},
-        {name: Measure(*items(earlier, new.measures.get(name))) for name, earlier in old.measures.items()},
+        {name: Measure(*items(*(each.measures.get(name, none) for each in (old, new)))) for name in measures},
     )
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -94,7 +94,7 @@ def prepare_like(
 
     Sessions of other users have the user -1, and values outside the vocabularies are counted in `unknown`.
     """
-    corpus = _draft(log, preparation).corpus
+    corpus = _draft(log, preparation, keep_stray_dates=True).corpus
     return corpus.in_ids(users, vocabularies)
 
 
@@ -112,9 +112,9 @@ def _can_spare_rare(terms: Column) -> bool:
     return len(terms.value) >= max(LARGE, 2 * terms.size)
 
 
-def _draft(log: Any, settings: Preparation) -> Draft:
+def _draft(log: Any, settings: Preparation, *, keep_stray_dates: bool = False) -> Draft:
     log = _as_log(log, settings.reading)
-    return add_terms(assemble(log, *_code(log, settings, settings.clicks)[:2], settings))
+    return add_terms(assemble(log, *_code(log, settings, settings.clicks)[:2], settings, keep_stray_dates))
 
 
 def _code(log: Log, settings: Preparation, clicks: str | None) -> tuple[Rows, Coded, str]:
@@ -130,9 +130,9 @@ def _as_log(source: Any, options: ReadOptions) -> Log:
         text = (d if isinstance(d, str) else " ".join("_".join(str(token).split()) for token in d) for d in source)
         rows = pa.table({"query": texts(text), "session": to_arrow(np.arange(len(source))).cast(pa.string())})
         return Log(rows, rows)
-    from queryzoo.logs.read import read_log
+    from queryzoo.logs.read import read_like
 
-    return read_log(source, **{name: value for name, value in asdict(options).items() if value is not None})
+    return read_like(source, options)
 
 
 def _is_documents(source: Any) -> bool:

@@ -1,11 +1,12 @@
 """From files or a data frame to a `Log`."""
 
 import glob
+import logging
 import os
 import re
 from bisect import bisect_right
 from collections import Counter
-from dataclasses import fields
+from dataclasses import asdict, fields, replace
 from datetime import date, timedelta
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -44,14 +45,36 @@ def read_log(source: Any, **options: str | None) -> Log:
     known = [field.name for field in fields(ReadOptions)]
     if unknown := sorted(options.keys() - known):
         raise QueryzooError(f"read_log has no option {unknown[0]!r}. It has {', '.join(known)}.")
-    given = ReadOptions(**options)
+    return _read(source, ReadOptions(**options), {})
+
+
+def read_like(source: Any, earlier: ReadOptions, **options: str) -> Log:
+    """Read a later log with the options of an earlier one, where it needs them and no others are given."""
+    saved = {name: value for name, value in asdict(earlier).items() if value is not None and name not in options}
+    columns = {name: saved.pop(name) for name in list(saved) if name.endswith("_column")}
+    if "timezone" in saved:
+        options["timezone"] = saved.pop("timezone")
+    try:  # An old encoding would garble a UTF-8 file without failing, so a file first speaks for itself.
+        return _read(source, ReadOptions(**options), columns)
+    except QueryzooError:
+        if not saved:
+            raise
+        return _read(source, ReadOptions(**saved, **options), columns)
+
+
+def _read(source: Any, given: ReadOptions, earlier_columns: dict[str, str]) -> Log:
     format = given.format and given.format.lower()
     if format not in (None, *LOG_FORMATS):
         raise QueryzooError(f"There is no format {given.format!r}. Choose from {', '.join(LOG_FORMATS)}.")
     if _is_frame(source):
         parts = [Part("the data frame", Loaded(from_frame(source), "a table", {}))]
     else:
-        parts = [_load(path, format, given) for path in expand(source)]
+        parts = [_load(path, format, replace(given, **earlier_columns)) for path in expand(source)]
+    for option, name in earlier_columns.items():
+        if find_column(parts[0].loaded.table, [name]):
+            given = replace(given, **{option: name})
+        else:
+            logging.getLogger(__name__).info(f"Unlike the model's log, {parts[0].name} has no column {name!r}.")
     return _interpret(parts, format, given)
 
 

@@ -15,7 +15,7 @@ from queryzoo.logs.columnar import changes, joint, tally, to_arrow
 from queryzoo.logs.corpus import Corpus
 from queryzoo.personal.erasing import save_alone, without_unused
 from queryzoo.report.privacy import Screen
-from queryzoo.topics.fitted import Fitted, load
+from queryzoo.topics.fitted import EXPORTED, Fitted, load
 from queryzoo.topics.folders import MANIFEST, check_folder
 from queryzoo.zoo.categorical import Categorical
 from queryzoo.zoo.corpus import Column, CorpusArrays, Ids
@@ -25,8 +25,6 @@ from queryzoo.zoo.observations import observe
 from queryzoo.zoo.priors import SMALLEST
 
 notes = logging.getLogger(__name__)
-
-EXPORTED = f"Exported: each session is one count of something that {CROWD} or more people did. Its users are no people."
 
 
 class Facts(NamedTuple):

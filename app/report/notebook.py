@@ -1,9 +1,8 @@
 """A fitted model in a notebook. Notebooks get shared with their output, so this withholds what a report does."""
 
-from queryzoo.personal.exporting import EXPORTED
 from queryzoo.report.privacy import MIN_USERS, Screen
 from queryzoo.report.templates import overview, render
-from queryzoo.topics.fitted import Fitted
+from queryzoo.topics.fitted import EXPORTED, Fitted
 
 ROWS = 20
 TERMS = 8

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from queryzoo.output import check_output, replacing
 from queryzoo.page_policy import page_policy
-from queryzoo.personal.exporting import EXPORTED
 from queryzoo.report.content import content
 from queryzoo.report.privacy import MIN_USERS, Screen
 from queryzoo.report.templates import asset, overview, render
-from queryzoo.topics.fitted import Fitted
+from queryzoo.topics.fitted import EXPORTED, Fitted
 from queryzoo.zoo.errors import QueryzooError
 
 SCRIPTS = ("basics.js", "charts.js", "map.js", "topic.js", "report.js")

@@ -87,3 +87,11 @@ def test_the_seed_decides_the_result(engine):
     first, again, other = (fit(qz.MWM(4), random_corpus(0, 200), engine, seed=seed).samples for seed in (1, 1, 2))
     np.testing.assert_array_equal(first, again)
     assert (first != other).any()
+
+
+@pytest.mark.parametrize("model", [qz.Refind(4), qz.MWM(4), qz.LDA(4)], ids=["refind", "mwm-t", "lda-t"])
+def test_short_queries_without_users_do_not_melt_into_noise(model):
+    rng = np.random.default_rng(0)
+    queries = [" ".join(f"{need}{n}" for n in rng.integers(8, size=2)) for need in rng.choice(list("wxyz"), 600)]
+    topics = qz.fit(model, queries).topics(top=8)["terms"]
+    assert sorted("".join({term[0] for term in terms}) for terms in topics) == list("wxyz")

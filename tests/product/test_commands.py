@@ -133,3 +133,37 @@ def test_a_mistake_gets_a_message_and_changes_nothing(folder, monkeypatch, args,
     result = run(*args)
     assert result.exit_code == 1 and reason in result.stderr
     assert {path: path.stat().st_mtime_ns for path in folder.rglob("*")} == before
+
+
+def test_a_later_log_may_have_other_columns_and_another_encoding(tmp_path):
+    rows = "\n".join(f"u{n % 5},café crème,{n}" for n in range(20))
+    (tmp_path / "old.csv").write_text(f"user,txt,sid\n{rows}", "cp1252")
+    (tmp_path / "new.csv").write_text(f"user,query,other\n{rows}", "utf-8")
+    options = ["--encoding", "cp1252", "--query-column", "txt", "--session-column", "sid", "--topics", 2]
+    run("fit", tmp_path / "old.csv", "-o", tmp_path / "model", *options)
+    for name, sessions in {"old.csv": 20, "new.csv": 5}.items():
+        assert table(run("score", tmp_path / "model", tmp_path / name))["terms"].tolist() == [2] * sessions
+
+
+@pytest.mark.parametrize("model", ["ctm", "refind"])
+def test_an_update_takes_in_clicks_and_times_that_the_first_log_lacked(folder, model):
+    first = qz.fit(qz.declare(model, 4), pd.read_csv(folder / "early.csv")[["user", "query"]], qz.Gibbs(4))
+    topics = first.update(folder / "late.csv", engine=qz.Gibbs(4)).topics()
+    assert topics["urls"].str.len().all() and (topics["median_time"].dt.month >= 10).all()
+
+
+def test_an_export_cannot_be_updated(folder):
+    with pytest.raises(qz.QueryzooError, match="full model"):
+        qz.export(qz.load(folder / "model")).update(folder / "late.csv")
+
+
+def test_score_keeps_a_date_far_from_the_others(folder):
+    log = pd.read_csv(folder / "late.csv")
+    log.loc[0, "time"] = "2031-01-01 00:00:00+00:00"
+    assert qz.load(folder / "model").score(log)["time"].max().year == 2031
+
+
+def test_a_log_goes_to_its_report_in_one_command(folder):
+    assert run("report", folder / "early.csv", "-o", folder / "report.html", "--sweeps", 20).exit_code == 0
+    assert "kayak" in (folder / "report.html").read_text("utf-8")
+    assert "fitted already" in run("report", folder / "model", "-o", folder / "report.html", "--topics", 3).stderr
