@@ -1,7 +1,7 @@
 """The devices of a fit. Each holds some of the users; several may lie in other processes, on other machines."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import jax
@@ -13,7 +13,6 @@ from queryzoo.zoo.checks import check_choice, check_count
 from queryzoo.zoo.errors import QueryzooError
 
 AXIS = "users"
-SESSIONS_TO_SHARE = 2**18  # With fewer, exchanging the counts costs about what more devices gain.
 
 
 @jax.tree_util.register_static
@@ -22,25 +21,28 @@ class Devices:
     """With several devices, every array of an engine has a leading axis with one entry for each."""
 
     devices: tuple[Any, ...]
+    counted: bool = field(default=True, compare=False)  # Whether the user said how many. If not, a fit may use fewer.
 
     @classmethod
-    def choose(cls, kind: str | None = None, count: int | None = None, *, sessions: int = 0) -> Self:
-        """By default the best kind present: in each process all its devices, or one for few sessions."""
+    def choose(cls, kind: str | None = None, count: int | None = None) -> Self:
+        """`count` devices in each process. By default, all of the best kind present."""
         check_choice("The device", kind, (None, "cpu", "gpu", "tpu"))
         try:
-            present = jax.devices(kind)
+            present = cls(tuple(jax.devices(kind)), counted=False)
         except RuntimeError:
             extra = "cuda" if kind == "gpu" else kind
             raise QueryzooError(
                 f"JAX finds no {str(kind).upper()} here. Install queryzoo with its [{extra}] extra, or use the CPU."
             ) from None
-        processes = jax.process_count()
-        own = len(present) // processes
         if count is None:
-            count = own if sessions >= SESSIONS_TO_SHARE else 1
-        check_count(f"The number of {present[0].platform} devices in each process", count, most=own)
-        by_process = ([each for each in present if each.process_index == n][:count] for n in range(processes))
-        return cls(tuple(device for devices in by_process for device in devices))
+            return present
+        check_count(f"The number of {present.platform} devices in each process", count, most=len(present.own))
+        return present.at_most(count)
+
+    def at_most(self, count: int) -> Self:
+        """The first few devices of each process."""
+        processes = ([each for each in self.devices if each.process_index == n] for n in range(jax.process_count()))
+        return type(self)(tuple(device for devices in processes for device in devices[:count]))
 
     @property
     def count(self) -> int:

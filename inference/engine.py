@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 
 from queryzoo.inference.conditional import Parameters
 from queryzoo.inference.devices import Devices
-from queryzoo.inference.layout import Layout
+from queryzoo.inference.layout import Layout, roomy
 from queryzoo.inference.problem import Problem
 from queryzoo.zoo.checks import check_count, check_positive
 from queryzoo.zoo.errors import QueryzooError
+
+LEAST_UNITS = 2**17  # For each device.
+EXCHANGE_BYTES = 20  # For each cell: the counts, the others' part of them, and three arrays while they are summed.
+SPARE_BYTES = 4 * 10**9
 
 
 class Info(NamedTuple):
@@ -87,6 +91,20 @@ class Engine(Protocol):
     def memory(self, problem: Problem, devices: Devices) -> int:
         """Roughly how many bytes a fit needs on each device."""
 
+    def work(self, problem: Problem, devices: Devices) -> int:
+        """Roughly how many cells of the tables are read between two exchanges among devices."""
+
+
+def worthwhile(devices: Devices, engine: Engine, problem: Problem) -> Devices:
+    """Unless the user counted them, no more devices than gain: each copies and exchanges all the tables."""
+    if devices.counted:
+        return devices
+    cells = shared_cells(problem)
+    count = min(len(problem.units) // LEAST_UNITS, engine.work(problem, devices) // (5 * cells))
+    if devices.platform == "cpu":  # Its devices share one memory.
+        count = min(count, SPARE_BYTES // (EXCHANGE_BYTES * cells))
+    return devices.at_most(max(count, 1))
+
 
 def check_schedule(sweeps: int | None, temperature: float | None, samples: int | None) -> None:
     for name, value in (("The number of sweeps", sweeps), ("The number of samples", samples)):
@@ -114,13 +132,16 @@ def items_per_unit(problem: Problem) -> float:
     return float(np.dot(weights, [len(each.unit) for each in problem.items])) / len(problem.units)
 
 
-def table_cells(problem: Problem, devices: Devices) -> int:
-    rows = sum(len(each.value) + each.groups for each in problem.rows)
-    return (rows + problem.users // devices.count) * problem.observed.model.topics
+def shared_cells(problem: Problem) -> int:
+    """Of the tables that every device holds."""
+    return sum(roomy(len(each.value)) + roomy(each.groups) for each in problem.rows) * problem.observed.model.topics
+
+
+def mix_cells(problem: Problem, devices: Devices) -> int:
+    return roomy(problem.users // devices.count) * problem.observed.model.topics
 
 
 def data_bytes(problem: Problem, samples: int, devices: Devices) -> int:
     """The blocks, with the host's copy and scratch, and the samples."""
     statistics = sum(each.shape[1] for each in problem.observed.statistics)
-    items = sum(len(each.unit) for each in problem.items)
-    return (48 * items + (24 + 8 * statistics + 4 * samples) * len(problem.units)) // devices.count
+    return (48 * problem.item_count + (24 + 8 * statistics + 4 * samples) * len(problem.units)) // devices.count

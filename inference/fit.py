@@ -13,7 +13,7 @@ from queryzoo.inference.checkpoint import fingerprint
 from queryzoo.inference.conditional import Parameters
 from queryzoo.inference.devices import Devices
 from queryzoo.inference.driver import Run, drive
-from queryzoo.inference.engine import Engine, Plan, Start
+from queryzoo.inference.engine import Engine, Plan, Start, worthwhile
 from queryzoo.inference.gibbs import Gibbs
 from queryzoo.inference.learning import initial_parameters
 from queryzoo.inference.memory import check_memory
@@ -70,10 +70,10 @@ class Job:
     ) -> Self:
         check_count("The seed", seed, least=0, most=2**32 - 1)
         engine, (observed, _, origin) = engine or Gibbs(), counted(model, corpus)
-        devices = devices or Devices.choose(sessions=corpus.sessions)
         if not any(len(each.unit) for each in observed.emitted):
             raise QueryzooError(f"There is nothing to fit: no session has any {' or '.join(model.categories)}.")
         problem = Problem.of(observed)
+        devices = worthwhile(devices or Devices.choose(), engine, problem)
         check_memory(engine.memory(problem, devices), devices)
         first = Start(None, initial_parameters(observed), warm=False)
         if start is not None:

@@ -144,10 +144,17 @@ class Gibbs:
         return Plan.of(step, list(map(part, layouts)), schedule, layouts, devices)
 
     def memory(self, problem: Problem, devices: Devices) -> int:
-        width = self._candidates(problem, devices) + 1 if self._candidates(problem, devices) else 0
-        scratch = 32 * self._block(problem, devices) * (width or problem.observed.model.topics)
-        tables = 5 * engine.table_cells(problem, devices) * (1 if devices.count == 1 else 3)
-        return tables + scratch + engine.data_bytes(problem, self.samples or engine.usual_samples(problem), devices)
+        scratch = 32 * self._block(problem, devices) * self._breadth(problem, devices)
+        shared = (4 if devices.count == 1 else engine.EXCHANGE_BYTES) * engine.shared_cells(problem)
+        data = engine.data_bytes(problem, self.samples or engine.usual_samples(problem), devices)
+        return shared + 4 * engine.mix_cells(problem, devices) + scratch + data
+
+    def work(self, problem: Problem, devices: Devices) -> int:
+        return problem.item_count * self._breadth(problem, devices)
+
+    def _breadth(self, problem: Problem, devices: Devices) -> int:
+        """The topics that a unit weighs. A candidate is a scattered read, and costs as much as 32 in a row."""
+        return 32 * self._candidates(problem, devices) or problem.observed.model.topics
 
     def _candidates(self, problem: Problem, devices: Devices) -> int:
         """Candidates need about three times the sweeps, which pays once topics are many."""

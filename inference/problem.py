@@ -37,6 +37,10 @@ class Problem:
         items, rows = zip(*map(_index_rows, observed.emitted, conditional), strict=True)
         return cls(observed, rows, np.arange(observed.units, dtype=np.int32), observed.users, observed.unit_user, items)
 
+    @property
+    def item_count(self) -> int:
+        return sum(len(each.unit) for each in self.items)
+
     def split(self, shards: int) -> "Split":
         """Deal the users, the heaviest first and to and fro, so that shards have about as many units."""
         heaviest_first = np.argsort(-np.bincount(self.unit_user, minlength=self.users), kind="stable")

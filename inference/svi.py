@@ -175,10 +175,15 @@ class SVI:
     def memory(self, problem: Problem, devices: Devices) -> int:
         scratch = 16 * (2 + engine.items_per_unit(problem)) * self._batch(problem, devices)
         data = engine.data_bytes(problem, self.samples or engine.usual_samples(problem), devices)
-        return 32 * engine.table_cells(problem, devices) + int(scratch) * problem.observed.model.topics + data
+        cells = engine.shared_cells(problem) + engine.mix_cells(problem, devices)
+        return 32 * cells + int(scratch) * problem.observed.model.topics + data
+
+    def work(self, problem: Problem, devices: Devices) -> int:
+        share = self._batch(problem, devices) * devices.count / len(problem.units)
+        return int(share * problem.item_count) * problem.observed.model.topics
 
     def _batch(self, problem: Problem, devices: Devices) -> int:
         """An eighth of the units. Each step passes over all parameters, so a batch may grow as large as they are."""
-        rows = engine.table_cells(problem, devices) // problem.observed.model.topics
+        rows = sum(len(each.value) for each in problem.rows) + problem.users // devices.count
         usual = min(-(-len(problem.units) // devices.count // 8), max(2**16, rows // 2))
         return min(self.batch or usual, len(problem.units))

@@ -33,7 +33,7 @@ _OPTIONS = [
     ),
     click.option(
         "--devices", type=click.IntRange(1, 1024), metavar="N",
-        help="GPUs, TPUs or CPU cores that share the users. [default: all, or one for a small log]",
+        help="GPUs, TPUs or CPU cores that share the users. [default: as many as gain]",
     ),
 ]  # fmt: skip
 

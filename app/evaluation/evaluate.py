@@ -75,7 +75,7 @@ def evaluate(
     compared = candidates(usual if models is None else models, topics, engines)
     categories = sorted({name for each in compared for name in each.model.categories})
     corpus = corpus.with_declared(categories, sorted({name for each in compared for name in each.model.numbers}))
-    chosen = Devices.choose(device, devices, sessions=corpus.arrays.sessions)
+    chosen = Devices.choose(device, devices)
     rounds = [each for kind in kinds for each in _rounds(corpus, kind, folds, future, seed)]
     rows = []
     with fits_bar(len(rounds) * len(compared), progress) as bar:

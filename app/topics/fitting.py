@@ -66,7 +66,7 @@ def fit(
         seed: The same seed, corpus and devices give the same result.
         start: An earlier fit, by either engine, to go on from. Its topics keep their numbers.
         device: "cpu", "gpu" or "tpu". The default is the best one present.
-        devices: How many of that kind share the users. The default is all, or one for a small log.
+        devices: How many of that kind share the users. By default, as many as gain on this log.
         output: A folder for checkpoints during the fit, and for the model after it.
         resume: Go on from the checkpoint in `output`.
         progress: Whether to show progress on standard error. By default a fit does once it takes a while.
@@ -88,13 +88,13 @@ def fit(
     if start is not None and not corpus.extends(start.corpus):
         raise QueryzooError("A fit can start only from a model of the same log. To add another log, use `update`.")
     earlier = start.predictive if start else None
-    chosen = Devices.choose(device, devices, sessions=corpus.arrays.sessions)
+    chosen = Devices.choose(device, devices)
     job = Job.of(model, corpus.arrays, engine, seed=seed, start=earlier, devices=chosen)
     fitted = Fitted(corpus, job.posterior(_run(job, output, resume, progress)))
     if output is not None and jax.process_index() == 0:
         fitted.save(output)
     if output is not None:
-        chosen.largest(0)  # No process lets go of its checkpoint before the model is saved.
+        job.devices.largest(0)  # No process lets go of its checkpoint before the model is saved.
         remove_checkpoints(Path(output))
     return fitted
 

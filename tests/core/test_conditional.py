@@ -29,12 +29,12 @@ def laid_out(model, corpus, block):
     topic = np.random.default_rng(0).integers(model.topics, size=len(problem.units))
     curves = tuple(each.update(np.zeros((model.topics, 5))) for each in model.families)
     parameters = initial_parameters(problem.observed)._replace(families=curves)
-    return lay_out(problem, block or len(topic), 0, Devices.choose())[0], Start(topic, parameters, False)
+    return lay_out(problem, block or len(topic), 0, Devices.choose(count=1))[0], Start(topic, parameters, False)
 
 
 def kernel_conditionals(model, corpus, asked=None):
     layout, start = laid_out(model, corpus, block=1)
-    state, rows = gibbs.init(layout, start, 1, Devices.choose()), layout.problem.rows
+    state, rows = gibbs.init(layout, start, 1, Devices.choose(count=1)), layout.problem.rows
 
     @jax.jit
     def conditional(blocks, counts, slot, topic):
@@ -83,7 +83,7 @@ def test_numpyro_gibbs_and_scoring_agree_on_the_likelihood(name):
     model, corpus = MODELS[name], random_corpus(3, longest=3)
     layout, start = laid_out(model, corpus, block=None)
     observed, rows, block = layout.problem.observed, layout.problem.rows, layout.blocks.block(0)
-    counts = jax.tree.map(lambda table: table * 10**5, gibbs.init(layout, start, 1, Devices.choose()).counts)
+    counts = jax.tree.map(lambda table: table * 10**5, gibbs.init(layout, start, 1, Devices.choose(count=1)).counts)
     counts = counts._replace(
         tables=tuple(t._replace(counts=t.counts + 10**5, totals=t.totals + 10**6) for t in counts.tables)
     )
@@ -99,7 +99,7 @@ def test_numpyro_gibbs_and_scoring_agree_on_the_likelihood(name):
     np.testing.assert_allclose(collapsed, uncollapsed, atol=2e-3)
 
     if name != "ctm":  # Its scores also weigh the clicks of a query that one session has, which the engines skip.
-        counts = gibbs.init(layout, start, 1, Devices.choose()).counts
+        counts = gibbs.init(layout, start, 1, Devices.choose(count=1)).counts
         priors = tuple(
             prior[: each.size] for prior, each in zip(start.parameters.priors, observed.emitted, strict=True)
         )
