@@ -33,6 +33,7 @@ class Block(NamedTuple):
     user: Array  # [units]
     chunks: tuple[Chunks, ...]
     statistics: tuple[Array, ...]  # [units, F]
+    echoed: Array | None  # [units]: for tokens, whether the session has the same value again.
 
     @property
     def real(self) -> Array:
@@ -74,6 +75,7 @@ class Blocks(NamedTuple):
             self.units(self.joined.user, index),
             tuple(map(chunks, self.joined.chunks, self.starts, self.shape.chunks)),
             tuple(self.units(each, index) for each in self.joined.statistics),
+            None if self.joined.echoed is None else self.units(self.joined.echoed, index),
         )
 
 

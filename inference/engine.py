@@ -117,7 +117,9 @@ def check_schedule(sweeps: int | None, temperature: float | None, samples: int |
 
 
 def usual_samples(problem: Problem) -> int:
-    return 16 if len(problem.units) <= 2**22 else 4
+    if len(problem.units) > 2**22:
+        return 4
+    return 16 if problem.observed.model.unit == "session" else 32
 
 
 def usual_sweeps(problem: Problem, base: int) -> int:

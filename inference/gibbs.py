@@ -128,8 +128,9 @@ class Gibbs:
     def plan(self, problem: Problem, start: Start, seed: int, devices: Devices) -> Plan:
         model, candidates = problem.observed.model, self._candidates(problem, devices)
         samples = self.samples or engine.usual_samples(problem)
-        sweeps = engine.usual_sweeps(problem, (64 if model.unit == "session" else 256) * (3 if candidates else 1))
-        hottest = 1.0 if start.warm else min(0.85 + 0.55 * max(engine.items_per_unit(problem), 1), 4.0)
+        sweeps = engine.usual_sweeps(problem, (64 if model.unit == "session" else 320) * (3 if candidates else 1))
+        heat = float(np.clip(0.55 * engine.items_per_unit(problem) - 0.15, 0.65, 3)) * (0.65 if candidates else 1)
+        hottest = 1.0 if start.warm else 1 + heat
         schedule = Schedule.of(self.sweeps or sweeps // (2 if start.warm else 1), self.temperature or hottest, samples)
         if candidates and start.topic is None:  # Candidates are other units' topics, so those need some.
             start = start._replace(topic=np.random.default_rng(seed).integers(model.topics, size=len(problem.units)))
@@ -161,7 +162,7 @@ class Gibbs:
         if self.candidates is not None:
             return self.candidates
         model = problem.observed.model
-        if model.topics <= (512 if devices.platform == "cpu" else 256):
+        if model.topics <= (512 if devices.platform == "cpu" and model.unit == "session" else 256):
             return 0
         return 3 if model.unit == "session" else 2
 

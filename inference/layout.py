@@ -55,7 +55,8 @@ def lay_out(problem: Problem, size: int, seed: int, devices: Devices) -> list[La
     def layout(part: Problem, slot: NDArray, *columns: tuple[NDArray, Chunks]) -> Layout:
         starts, chunks = zip(*columns, strict=True)
         statistics = tuple(_spread(each[part.units], slot, capacity * size, 0) for each in part.observed.statistics)
-        joined: Any = _spread(part.unit_user, slot, capacity * size, NOWHERE), chunks, statistics
+        echoed = _spread(_echoed(part), slot, capacity * size, 0) if part.observed.model.unit == "token" else None
+        joined: Any = _spread(part.unit_user, slot, capacity * size, NOWHERE), chunks, statistics, echoed
         return Layout(part, Blocks(shape, np.int32(number), starts, Block(*joined)), slot)  # type: ignore[arg-type]
 
     return list(map(layout, parts, slots, *(columns for _, columns in chunked)))
@@ -75,6 +76,18 @@ def _deal(part: Problem, size: int, number: int, seed: list[int]) -> NDArray[np.
     order = shuffled[np.argsort(np.minimum(lengths, 2**16 - 1).astype(np.uint16)[shuffled], kind="stable")]
     place, block = np.divmod(np.arange(units, dtype=np.int32), number)
     return _spread(block * size + place, order, units, 0)
+
+
+def _echoed(part: Problem) -> NDArray[np.bool_]:
+    echoed, session = np.zeros(len(part.units), bool), part.observed.unit_session[part.units]
+    for items in part.items:
+        _, index, times = np.unique(_keys(session[items.unit], items.value), return_inverse=True, return_counts=True)
+        echoed[items.unit] = times[index] > 1
+    return echoed
+
+
+def _keys(first: NDArray, second: NDArray) -> NDArray[np.int64]:
+    return first.astype(np.int64) << 32 | second
 
 
 def _cheapest_width(lengths: NDArray) -> int:
@@ -138,6 +151,6 @@ def _place_in_run(ascending: NDArray) -> NDArray[np.int32]:
 
 def _earlier(unit: NDArray, value: NDArray) -> NDArray[np.int32]:
     """For each item, how many earlier ones have its unit and value."""
-    key = unit.astype(np.int64) << 32 | value
+    key = _keys(unit, value)
     order = np.argsort(key, kind="stable")
     return _spread(_place_in_run(key[order]), order, len(key), 0)

@@ -85,10 +85,13 @@ def gather(evidence: Evidence, factors: Factors, counts: Counts, block: Block, t
     priors = []
     for index, (table, rows, chunks) in enumerate(zip(counts.tables, factors.rows, block.chunks, strict=True)):
         chosen = read(topic, chunks.owner)[:, None]
+        silent = chunks.row == NOWHERE
+        if block.echoed is not None:  # A token that its own session predicts would make the prior too small for others.
+            silent |= block.echoed[:, None]
         priors.append(
             evidence.priors[index].plus(
                 factors.model.categoricals[index].prior,
-                jnp.where(chunks.row == NOWHERE, NOWHERE, read(rows.value, chunks.row)),
+                jnp.where(silent, NOWHERE, read(rows.value, chunks.row)),
                 share(read(factors.row_priors[index], chunks.row), read_cells(table.counts, chunks.row, chosen)),
                 share(factors.prior_sums[index], read_cells(table.totals, group_of(chunks.row, rows, table), chosen)),
             )
