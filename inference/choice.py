@@ -76,9 +76,13 @@ class Occurrences:
 
     def between(self, key: NDArray, start: NDArray | int, stop: NDArray | int) -> tuple[NDArray, NDArray]:
         """The run of `places` that has each key's occurrences from `start` up to `stop`."""
-        number = np.searchsorted(self.keys, key)
-        number = np.where(self.keys[number] == key, number, len(self.keys)) << 32
-        return np.searchsorted(self.places, number | start), np.searchsorted(self.places, number | stop)
+        order = np.argsort(key)  # Searches in ascending order stay in the cache.
+        number = np.searchsorted(self.keys, key[order])
+        number = np.where(self.keys[number] == key[order], number, len(self.keys)) << 32
+        first, last = np.empty((2, len(key)), np.int64)
+        for found, position in ((first, start), (last, stop)):
+            found[order] = np.searchsorted(self.places, number | np.broadcast_to(position, key.shape)[order])
+        return first, last
 
     def count(self, key: NDArray, start: NDArray | int, stop: NDArray | int) -> NDArray:
         first, last = self.between(key, start, stop)

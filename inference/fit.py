@@ -89,7 +89,13 @@ class Job:
         """What a checkpoint must match."""
         seen = self.observed
         settings = f"{seen.model!r}, {self.engine!r}, seed {self.seed}, {self.devices.count} {self.devices.platform}"
-        data = [seen.unit_user, seen.emitted, seen.statistics, self.start.topic]
+        # The numbers as read, not their statistics, whose last bits depend on the machine.
+        data = [
+            seen.unit_user,
+            seen.emitted,
+            [self.corpus.measures.get(n) for n in seen.model.numbers],
+            self.start.topic,
+        ]
         return {"settings": settings, "data": fingerprint(jax.tree.leaves(data))}
 
     def run(self, resumed: Run | None = None, observe: Callable[[Run], None] | None = None) -> Run:

@@ -1,6 +1,7 @@
 """A fitted model on other logs."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -34,10 +35,12 @@ def as_corpus(fitted: "Fitted", log: Any) -> Corpus:
 def score(fitted: "Fitted", log: Any) -> pd.DataFrame:
     corpus = as_corpus(fitted, log)
     arrays, predictive = corpus.arrays, fitted.predictive
-    table = tables.sessions(corpus, by_session.predict_topics(predictive, arrays))
-    table["terms"] = arrays.lengths("term")
-    table["terms_logp"] = fitted.posterior.terms_logp(arrays)
-    table["predicted_time"] = tables.as_times(fitted.posterior.predicted_times(arrays))
+    with ThreadPoolExecutor(1) as beside:  # NumPy releases the interpreter's lock.
+        times = beside.submit(fitted.posterior.predicted_times, arrays)
+        table = tables.sessions(corpus, by_session.predict_topics(predictive, arrays))
+        table["terms"] = arrays.lengths("term")
+        table["terms_logp"] = fitted.posterior.terms_logp(arrays)
+    table["predicted_time"] = tables.as_times(times.result())
     known, unknown = int(table["terms"].sum()), corpus.unknown.get("term", 0)
     notes.info(
         f"Scored {arrays.sessions:,} sessions, {(arrays.session_user < 0).sum():,} of them by unknown users. "

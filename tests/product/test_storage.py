@@ -2,6 +2,7 @@
 
 import errno
 import json
+import shutil
 from pathlib import Path
 
 import jax
@@ -12,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import queryzoo as qz
+from queryzoo.inference import checkpoint
 from queryzoo.topics.storage import FORMAT
 
 KEPT = Path(__file__).parent / "formats"
@@ -59,6 +61,14 @@ def test_a_truncated_model_is_named(fitted, tmp_path, pattern, kept):
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(qz.QueryzooError, match="damaged or cut short"):
         qz.load(tmp_path)
+
+
+@pytest.mark.parametrize("version", range(1, checkpoint.FORMAT + 1))
+def test_checkpoints_of_every_format_resume(version, tmp_path, caplog):
+    shutil.copy(KEPT / str(version) / "checkpoint-0-2.npz", tmp_path)
+    with caplog.at_level("INFO", "queryzoo"):
+        resumed = qz.fit(qz.MWM(3), KEPT / "searches.csv", qz.Gibbs(sweeps=4), output=tmp_path, resume=True)
+    assert "Resuming after sweep 2" in caplog.text and len(resumed.trace()) == 4
 
 
 def test_a_newer_model_asks_for_an_upgrade(fitted, tmp_path):
