@@ -76,13 +76,9 @@ class Occurrences:
 
     def between(self, key: NDArray, start: NDArray | int, stop: NDArray | int) -> tuple[NDArray, NDArray]:
         """The run of `places` that has each key's occurrences from `start` up to `stop`."""
-        order = np.argsort(key)  # Searches in ascending order stay in the cache.
-        number = np.searchsorted(self.keys, key[order])
-        number = np.where(self.keys[number] == key[order], number, len(self.keys)) << 32
-        first, last = np.empty((2, len(key)), np.int64)
-        for found, position in ((first, start), (last, stop)):
-            found[order] = np.searchsorted(self.places, number | np.broadcast_to(position, key.shape)[order])
-        return first, last
+        number = _search(self.keys, key)
+        number = np.where(self.keys[number] == key, number, len(self.keys)) << 32
+        return _search(self.places, number | start), _search(self.places, number | stop)
 
     def count(self, key: NDArray, start: NDArray | int, stop: NDArray | int) -> NDArray:
         first, last = self.between(key, start, stop)
@@ -90,6 +86,13 @@ class Occurrences:
 
     def position(self, place: NDArray) -> NDArray:
         return self.places[place] & 0xFFFFFFFF
+
+
+def _search(ascending: NDArray, wanted: NDArray) -> NDArray:
+    """`np.searchsorted`, with the searches made in order, so that they stay in the cache."""
+    order, found = np.argsort(wanted, axis=None), np.empty(wanted.size, np.int64)
+    found[order] = np.searchsorted(ascending, wanted.ravel()[order])
+    return found.reshape(wanted.shape)
 
 
 class Items(NamedTuple):
