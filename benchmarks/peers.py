@@ -57,7 +57,7 @@ def run_tomotopy(train: pd.DataFrame, test: pd.DataFrame, topics: int, sweeps: i
         mixes = np.array([*(each.get_topic_dist() for each in model.docs), model.alpha / model.alpha.sum()])
         user, term = (
             documents.index.get_indexer(held_out["user"]),
-            pd.Index(model.used_vocabs).get_indexer(held_out["term"]),
+            pd.Index(list(model.used_vocabs)).get_indexer(held_out["term"]),
         )
         predictions.append(np.einsum("nk,nk->n", mixes[user], words[term], dtype=float))
     return seconds, np.exp(-np.log(np.mean(predictions, axis=0)).mean())

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What a file cannot say for itself. A saved model keeps these, to read later logs in the same way."""
+    """What a file cannot say for itself. A saved model keeps these, for later logs that need them."""
 
     format: str | None = None
     encoding: str | None = None

@@ -178,7 +178,7 @@ def test_the_command_prints_and_writes_what_python_returns(log, scores, tmp_path
 
 def test_planted_topics_are_stable_and_those_of_noise_are_not(log, tmp_path):
     log.to_csv(path := tmp_path / "log.csv", index=False)
-    planted = pd.read_csv(io.StringIO(run("stability", path, "--topics", 12, "--seeds", 3).stdout))
+    planted = pd.read_csv(io.StringIO(run("stability", path, "--model", "tum", "--topics", 12, "--seeds", 3).stdout))
     assert planted["terms"].tolist() == qz.fit(qz.TUM(12), log).topics()["terms"].str.join(" ").tolist()
     noise = qz.stability(qz.LDA(12), np.random.default_rng(0).integers(500, size=(300, 5)).tolist(), QUICK, seeds=3)
     assert planted["stability"].median() > 0.95 and noise["stability"].median() < 0.6

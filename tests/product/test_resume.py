@@ -94,7 +94,8 @@ def test_a_fit_resumes_after_the_disk_filled(log, tmp_path, monkeypatch, every_s
 
 @pytest.mark.parametrize(("engine", "sweeps"), [("gibbs", 400), ("svi", 100)])
 def test_two_processes_survive_the_loss_of_one(log, tmp_path, engine, sweeps):
-    options = [*OPTIONS, "--topics", 12, "--engine", engine, "--sweeps", sweeps]
+    # With topics to spare, no fit is left with two of the 12 needs merged, which would swamp the comparison.
+    options = [*OPTIONS, "--topics", 24, "--engine", engine, "--sweeps", sweeps]
 
     def both(launch, *more):
         with socket.create_server(("127.0.0.1", 0)) as free:
@@ -118,7 +119,7 @@ def test_two_processes_survive_the_loss_of_one(log, tmp_path, engine, sweeps):
         run("fit", log, "-o", tmp_path / f"local{devices}", *options, "--devices", devices)
     spread, held_out = qz.load(tmp_path / "host0"), qz.demo_log(200, 3000, seed=1).assign(user="stranger")
     assert_same(spread, qz.load(tmp_path / "local2"))
-    assert spread.perplexity(held_out) == pytest.approx(qz.load(tmp_path / "local1").perplexity(held_out), rel=0.05)
+    assert spread.perplexity(held_out) == pytest.approx(qz.load(tmp_path / "local1").perplexity(held_out), rel=0.02)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The memory cap is read on Linux only.")
