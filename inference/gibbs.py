@@ -129,7 +129,7 @@ class Gibbs:
         model, candidates = problem.observed.model, self._candidates(problem, devices)
         samples = self.samples or engine.usual_samples(problem)
         sweeps = engine.usual_sweeps(problem, (64 if model.unit == "session" else 320) * (3 if candidates else 1))
-        heat = float(np.clip(0.55 * engine.items_per_unit(problem) - 0.15, 0.65, 3)) * (0.65 if candidates else 1)
+        heat = float(np.clip(0.8 * engine.items_per_unit(problem) - 0.3, 0.65, 4)) * (0.65 if candidates else 1)
         hottest = 1.0 if start.warm else 1 + heat
         schedule = Schedule.of(self.sweeps or sweeps // (2 if start.warm else 1), self.temperature or hottest, samples)
         if candidates and start.topic is None:  # Candidates are other units' topics, so those need some.
