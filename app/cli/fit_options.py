@@ -28,6 +28,8 @@ _OPTIONS = [
     click.option("--sweeps", type=int, metavar="N", help="Passes over the log. [default: follows the log]"),
     click.option("--block", type=int, metavar="N", help="Sessions or tokens per step; for gibbs, 1 is exact."),
     click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same result."),
+]
+_DEVICE_OPTIONS = [
     click.option(
         "--device", type=click.Choice(["cpu", "gpu", "tpu"], case_sensitive=False), help="[default: the best present]"
     ),
@@ -42,13 +44,26 @@ def engine_named(name: str, sweeps: int | None = None, block: int | None = None)
     return getattr(importlib.import_module("queryzoo"), ENGINES[name])(sweeps, block)
 
 
+def device_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options, and pass `device` and `devices`."""
+
+    @functools.wraps(command)
+    def with_cores_as_devices(*args: Any, **kwargs: Any) -> Any:
+        os.environ.setdefault("JAX_NUM_CPU_DEVICES", str(kwargs["devices"] or _cores()))
+        return command(*args, **kwargs)
+
+    for option in reversed(_DEVICE_OPTIONS):
+        option(with_cores_as_devices)
+    return with_cores_as_devices
+
+
 def fit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options, and pass `fitting`, the keyword arguments for `qz.fit`."""
 
+    @device_options
     @functools.wraps(command)
     def gather(*args: Any, engine: str, sweeps: int | None, block: int | None, **kwargs: Any) -> Any:
         given = {name: kwargs.pop(name) for name in ("seed", "device", "devices")}
-        os.environ.setdefault("JAX_NUM_CPU_DEVICES", str(given["devices"] or _cores()))
         return command(*args, fitting={"engine": engine_named(engine, sweeps, block), **given}, **kwargs)
 
     for option in reversed(_OPTIONS):

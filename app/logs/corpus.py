@@ -44,6 +44,8 @@ class Corpus:
     unknown: Mapping[str, int] = field(default_factory=dict)  # Items outside the vocabulary, by column.
     origin: Origin | None = None
     own_users: Coded | None = None
+    simulated: bool = False  # No real person is in it.
+    exported: bool = False  # Each session is one count of something that several people did.
 
     def user_codes(self) -> Coded:
         """Each session's user in the log's own numbering, which `in_ids` leaves alone."""
@@ -111,6 +113,8 @@ class Corpus:
             first, last = (np.datetime64(int(end), "s") for end in (time.min(), time.max()))
             lines.append(f"time: {first} to {last} (UTC)")
         lines += [f"Dropped {count:,} row{'s' * (count != 1)}: {why}" for why, count in self.dropped.items()]
+        lines += ["The log is simulated: no real person is in it."] * self.simulated
+        lines += ["Exported: each session is one count of what several people did."] * self.exported
         return "\n".join([*lines, *self.notes])
 
     def __repr__(self) -> str:

@@ -54,7 +54,9 @@ def merge(old: Corpus, new: Corpus) -> tuple[Corpus, Ids]:
     alive = np.bincount(search_home[keep], minlength=both.sessions) > 0
     alive[: old.arrays.sessions] = True
     users, session_user = _users(old, new, alive[old.arrays.sessions :])
-    sessions = np.flatnonzero(alive)[np.argsort(joint(session_user, time_ranks(_starts(both)))[alive], kind="stable")]
+    sessions = np.flatnonzero(alive)[
+        np.argsort(joint(session_user, time_ranks(both.start_times()))[alive], kind="stable")
+    ]
     position = np.full(both.sessions, -1, np.int32)
     position[sessions] = np.arange(len(sessions))
     searches = np.flatnonzero(keep)
@@ -100,7 +102,7 @@ def _users(old: Corpus, new: Corpus, alive: Mask) -> tuple[pa.Array, Ids]:
 
 def _overlap(both: CorpusArrays, old_searches: int, people: Ids, given: Ids) -> tuple[Ids, Ids]:
     """For each search, the old one that it repeats or -1; for each session, the old one that it continues or itself."""
-    session, time, start = both.search_session, _times(both), _starts(both)
+    session, time, start = both.search_session, _times(both), both.start_times()
     is_old = np.arange(both.searches) < old_searches
     named, timeless = people[session] >= 0, np.isnan(time)
     exact = timeless | ~named | (time > np.nanmax(time[is_old], initial=-np.inf))
@@ -130,12 +132,6 @@ def _times(arrays: CorpusArrays) -> NDArray[np.float64]:
     if "time" in arrays.measures:
         time[arrays.measures["time"].search] = arrays.measures["time"].value
     return time
-
-
-def _starts(arrays: CorpusArrays) -> NDArray[np.float64]:
-    start = np.full(arrays.sessions, np.nan)
-    np.fmin.at(start, arrays.search_session, _times(arrays))
-    return start
 
 
 def _stacked(old: CorpusArrays, new: CorpusArrays) -> CorpusArrays:

@@ -15,7 +15,7 @@ from queryzoo.logs.columnar import changes, joint, tally, to_arrow
 from queryzoo.logs.corpus import Corpus
 from queryzoo.personal.erasing import save_alone, without_unused
 from queryzoo.report.privacy import Screen
-from queryzoo.topics.fitted import EXPORTED, Fitted, load
+from queryzoo.topics.fitted import Fitted, load
 from queryzoo.topics.folders import MANIFEST, check_folder
 from queryzoo.zoo.categorical import Categorical
 from queryzoo.zoo.corpus import Column, CorpusArrays, Ids
@@ -62,7 +62,8 @@ def export(fitted: Fitted, path: str | Path | None = None) -> Fitted:
         to_arrow(np.arange(arrays.sessions)).cast("string"),
         fitted.corpus.vocabularies,
         fitted.corpus.preparation,
-        notes=(EXPORTED,),
+        simulated=fitted.corpus.simulated,
+        exported=True,
     )
     exported = without_unused(corpus, _impersonal(fitted.posterior, arrays, topic, moved))
     if path is not None:
@@ -79,7 +80,7 @@ def _check_target(folder: Path) -> None:
     check_folder(folder)
     if folder.exists() and any(folder.iterdir()):
         manifest = folder / MANIFEST
-        if not (manifest.is_file() and load(folder).corpus.notes == (EXPORTED,)):
+        if not (manifest.is_file() and load(folder).corpus.exported):
             raise QueryzooError(f"{folder} holds a model that is not an export. Choose a new folder.")
 
 

@@ -2,7 +2,7 @@
 
 from queryzoo.report.privacy import MIN_USERS, Screen
 from queryzoo.report.templates import overview, render
-from queryzoo.topics.fitted import EXPORTED, Fitted
+from queryzoo.topics.fitted import Fitted
 
 ROWS = 20
 TERMS = 8
@@ -18,6 +18,6 @@ def notebook_html(fitted: Fitted, min_users: int = MIN_USERS) -> str:
         rows=rows,
         more=len(screen.topics) - len(rows),
         blind=screen.blind,
-        exported=EXPORTED in fitted.corpus.notes,
+        exported=fitted.corpus.exported,
         **overview(screen),
     )

@@ -8,7 +8,7 @@ from queryzoo.page_policy import page_policy
 from queryzoo.report.content import content
 from queryzoo.report.privacy import MIN_USERS, Screen
 from queryzoo.report.templates import asset, overview, render
-from queryzoo.topics.fitted import EXPORTED, Fitted
+from queryzoo.topics.fitted import Fitted
 from queryzoo.zoo.errors import QueryzooError
 
 SCRIPTS = ("basics.js", "charts.js", "map.js", "topic.js", "report.js")
@@ -27,7 +27,7 @@ def write_report(fitted: Fitted, path: str | Path, min_users: int = MIN_USERS, *
     check_output(path)
     if Path(path).suffix.lower() not in (".html", ".htm"):  # A slip of the hand must not overwrite the log.
         raise QueryzooError(f"A report is a web page, so its name ends in .html, unlike {path}.")
-    if EXPORTED in fitted.corpus.notes:
+    if fitted.corpus.exported:
         raise QueryzooError(
             "This model is an export: it has no real sessions, times or users to report on. "
             "Make the report from the model that it came from, or list its topics with `queryzoo topics`."

@@ -7,7 +7,6 @@ import jinja2
 import numpy as np
 
 from queryzoo.report.privacy import SAFE, Screen
-from queryzoo.topics.demo import SIMULATED
 from queryzoo.topics.tables import as_times
 from queryzoo.zoo.named import name_of
 
@@ -32,7 +31,7 @@ def overview(screen: Screen) -> dict[str, Any]:
         days = as_times(np.array([times.value.min(), times.value.max()]))
         span = " to ".join(dict.fromkeys(f"{day.day} {day:%b %Y}" for day in days))
     return {
-        "simulated": SIMULATED in fitted.corpus.notes,
+        "simulated": fitted.corpus.simulated,
         "sizes": {name: size for name, size in (sizes | {"topics": fitted.model.topics}).items() if size},
         "span": span,
         "label": screen.label,

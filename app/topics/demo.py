@@ -13,7 +13,6 @@ from queryzoo.zoo.checks import check_count
 
 YEAR = pd.Timestamp("2026-01-01", tz="UTC")
 DAYS = 365
-SIMULATED = "The log is simulated: no real person is in it."  # As a note of a corpus, it labels the reports.
 
 
 def needs() -> dict[str, dict[str, Any]]:

@@ -18,9 +18,6 @@ if TYPE_CHECKING:
 
     from queryzoo.inference.predictive import Predictive
 
-# The note that marks an export's corpus. Saved models hold these very words.
-EXPORTED = "Exported: each session is one count of something that 5 or more people did. Its users are no people."
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fitted:

@@ -15,7 +15,7 @@ from queryzoo.logs.columnar import release_memory
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.prepare import extend, prepare
 from queryzoo.topics.checkpoints import Checkpoints, remove_checkpoints
-from queryzoo.topics.fitted import EXPORTED, Fitted
+from queryzoo.topics.fitted import Fitted
 from queryzoo.topics.folders import check_folder
 from queryzoo.topics.progress import Progress
 from queryzoo.zoo.errors import QueryzooError
@@ -100,7 +100,7 @@ def fit(
 
 
 def update(fitted: Fitted, log: Any, **options: Any) -> Fitted:
-    if EXPORTED in fitted.corpus.notes:
+    if fitted.corpus.exported:
         raise QueryzooError("An export has no real sessions to add to. Update the full model, and export that again.")
     return fit(fitted.model, extend(fitted.corpus, log)[0], start=fitted, **options)
 

@@ -37,9 +37,8 @@ def simulate(
         pc.binary_join(spelled, text(" ")), np.unique(columns["query"].value, return_index=True)[1]
     )
     preparation = Preparation(tokenizer="whitespace", clicks="url")
-    notes = ("This corpus is simulated.",)
     corpus = Corpus(
-        drawn.corpus, _numbered("user", users), _numbered("", sessions), vocabularies, preparation, notes=notes
+        drawn.corpus, _numbered("user", users), _numbered("", sessions), vocabularies, preparation, simulated=True
     )
     return Simulated(corpus, drawn.session_topic, drawn.item_topics)
 

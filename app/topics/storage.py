@@ -22,7 +22,7 @@ from queryzoo.zoo.declarations import from_data, to_data
 from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.observations import Domain
 
-FORMAT = 1
+FORMAT = 2
 
 
 def save(corpus: Corpus, posterior: Posterior, path: Path) -> None:
@@ -48,6 +48,8 @@ def save(corpus: Corpus, posterior: Posterior, path: Path) -> None:
         "preparation": corpus.preparation.to_json(),
         "dropped": dict(corpus.dropped),
         "notes": corpus.notes,
+        "simulated": corpus.simulated,
+        "exported": corpus.exported,
         "users": stored_text(corpus.users),
         "session_ids": stored_text(corpus.session_ids),
         "vocabularies": {name: stored_text(values) for name, values in corpus.vocabularies.items()},
@@ -83,11 +85,19 @@ def load(path: Path) -> tuple[Corpus, Posterior]:
                 f"The model at {path} has format {manifest['format']}, newer than this queryzoo's {FORMAT}. Upgrade."
             )
         with (path / Path(manifest["arrays"]).name).open("rb") as file, np.load(file) as arrays:
-            return _assembled(manifest, arrays)
+            return _assembled(_migrated(manifest), arrays)
     except QueryzooError:
         raise
     except (ValueError, KeyError, TypeError, EOFError, FileNotFoundError, zipfile.BadZipFile) as error:
         raise QueryzooError(f"The model at {path} is damaged or cut short ({error}). Copy or fit it again.") from error
+
+
+def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
+    if manifest["format"] == 1:  # It marked both kinds of corpus by a note.
+        notes = tuple(manifest["notes"])
+        manifest["simulated"] = any(n.startswith(("The log is simulated", "This corpus is simulated")) for n in notes)
+        manifest["exported"] = any(note.startswith("Exported: ") for note in notes)
+    return manifest
 
 
 def _assembled(manifest: dict[str, Any], arrays: Any) -> tuple[Corpus, Posterior]:
@@ -106,8 +116,9 @@ def _assembled(manifest: dict[str, Any], arrays: Any) -> tuple[Corpus, Posterior
     measures = {name: Measure(*each(names)) for name, names in manifest["measures"].items()}
     own = CorpusArrays(len(users), session_user, search_session, search_clicks, columns, measures)
     preparation = Preparation.from_json(manifest["preparation"])
-    described = manifest["dropped"], tuple(manifest["notes"])
-    corpus = Corpus(own, users, text(manifest["session_ids"]), vocabularies, preparation, *described)
+    described = {name: manifest[name] for name in ("dropped", "simulated", "exported")}
+    described["notes"] = tuple(manifest["notes"])
+    corpus = Corpus(own, users, text(manifest["session_ids"]), vocabularies, preparation, **described)
     domain = Domain(**{name: tuple(map(tuple, parts)) for name, parts in manifest["domain"].items()})
     parameters = Parameters(arrays[manifest["mix_prior"]], each(manifest["priors"]), each(manifest["families"]))
     trace = Info(**{field: arrays[name] for field, name in manifest["trace"].items()})

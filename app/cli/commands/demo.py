@@ -16,7 +16,7 @@ def command(output: str) -> None:
     import queryzoo as qz
     from queryzoo.cli.fit_options import DEFAULT_MODEL
     from queryzoo.tables import write_table
-    from queryzoo.topics.demo import SIMULATED, needs
+    from queryzoo.topics.demo import needs
 
     folder = Path(output)
     log, model, report = folder / "simulated-searches.csv", folder / "model", folder / "report.html"
@@ -24,7 +24,7 @@ def command(output: str) -> None:
         raise qz.QueryzooError(f"{folder} holds other files than a demo's. Choose another folder with -o.")
     write_table(qz.demo_log().drop(columns="need"), log)
     corpus = qz.prepare(qz.read_log(log))
-    corpus = replace(corpus, notes=(*corpus.notes, SIMULATED))
+    corpus = replace(corpus, simulated=True)
     notes.info(corpus.summary())
     # There is no topic to spare, so a start hotter than usual keeps two needs from sharing one.
     fitted = qz.fit(qz.declare(DEFAULT_MODEL, len(needs())), corpus, qz.Gibbs(temperature=4), output=model)
