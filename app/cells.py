@@ -44,6 +44,13 @@ def without(column: Column, values: Iterable[str]) -> Column:
     return pc.if_else(found, NULL, column) if count(found) else column
 
 
+def keep_rows(table: pa.Table, mask: pa.ChunkedArray) -> pa.Table:
+    """Filter a table, copying only the batches that lose a row."""
+    batches = table.add_column(0, "", mask).to_batches()
+    kept = [batch if batch[0].true_count == len(batch) else batch.filter(batch[0]) for batch in batches]
+    return pa.Table.from_batches([batch.remove_column(0) for batch in kept], table.schema)
+
+
 def tidy(column: Column) -> Column:
     """Trim the cells, and make empty ones null."""
     trimmed = pc.utf8_trim_whitespace(column)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TextIO
@@ -20,8 +21,10 @@ LONGEST_QUOTED = 1 << 17
 HIDDEN = "\0"  # Stands in for a quoted cell while its block is split.
 
 
-def read_delimited(file: TextIO, expected: Iterable[str], names: Sequence[str] = ()) -> tuple[pa.Table, str, int]:
-    """The cells as text, the separator, and the number of lines above the header.
+def read_delimited(
+    file: TextIO, expected: Iterable[str], names: Sequence[str] = ()
+) -> tuple[Iterator[pa.Table], str, int]:
+    """The cells as batches of text, the separator, and the number of lines above the header.
 
     With `names` the file is tab-separated and has no header.
     """
@@ -31,14 +34,17 @@ def read_delimited(file: TextIO, expected: Iterable[str], names: Sequence[str] =
         separator, above, names = _header(head, list(expected))
         head = head[above + 1 :]
     schema = pa.schema(dict.fromkeys(distinct_names(names), pa.string()))
-    parts: list[Future[pa.Table]] = []
+    return _batches(_blocks(file, "".join(head), separator), separator, schema), separator, above
+
+
+def _batches(blocks: Iterable[str], separator: str, schema: pa.Schema) -> Iterator[pa.Table]:
+    parts: deque[Future[pa.Table]] = deque()
     with ThreadPoolExecutor(2) as pool:  # Blocks are parsed while the next one is decompressed.
-        for block in _blocks(file, "".join(head), separator):
+        for block in blocks:
             parts.append(pool.submit(_parse, block, separator, schema))
             if len(parts) > 2:
-                parts[-3].result()
-    batches = [batch for part in parts for batch in part.result().to_batches()]
-    return pa.Table.from_batches(batches, schema), separator, above
+                yield parts.popleft().result()
+    yield from (part.result() for part in parts) if parts else [pa.Table.from_batches([], schema)]
 
 
 def _header(head: list[str], expected: list[str]) -> tuple[str, int, list[str]]:

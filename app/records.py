@@ -17,7 +17,7 @@ BLOCK = 1 << 24
 WIDEST_OBJECT = 200  # A nested object with more keys is a mapping, not a group of columns, and stays JSON.
 
 
-def read_json(file: TextIO, expected: Iterable[str]) -> pa.Table:
+def read_json(file: TextIO, expected: Iterable[str]) -> Iterator[pa.Table]:
     """JSON Lines, or one document that holds a list of objects. Nested fields get dotted names."""
     start = file.read(BLOCK) + file.readline()
     first, _, others = start.strip().partition("\n")
@@ -27,11 +27,10 @@ def read_json(file: TextIO, expected: Iterable[str]) -> pa.Table:
     else:
         records = _records(start + file.read(), set(map(name_key, expected)))
         blocks = ["\n".join(map(json.dumps, records))]
-    tables, line = [], 1
+    line = 1
     for block in blocks:
-        tables.append(_flatten(tidy(pc.split_pattern(texts([block.removesuffix("\n")]), "\n").flatten()), line))
+        yield _flatten(tidy(pc.split_pattern(texts([block.removesuffix("\n")]), "\n").flatten()), line)
         line += block.count("\n")
-    return pa.concat_tables(tables, promote_options="default")
 
 
 def _records(document: str, expected: set[str]) -> list[Any]:

@@ -5,7 +5,7 @@ import gzip
 import io
 import sys
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import reduce
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TextIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import as_text, count, distinct_names, find_column, query_arrow, text, texts, tidy
+from queryzoo.cells import as_text, count, distinct_names, find_column, keep_rows, query_arrow, text, texts, tidy
 from queryzoo.delimited import SEPARATORS, read_delimited
 from queryzoo.output import replacing
 from queryzoo.records import read_json, read_workbook
@@ -56,41 +56,52 @@ def load_table(
     encoding: str | None = None,
     expected: Sequence[str] = (),
     names: Sequence[str] = (),
+    sieve: Callable[[pa.Table], pa.Table] | None = None,
 ) -> Loaded:
-    """`read_table`, with an account of what it did. `names` are the columns of tab-separated text with no header."""
-    above = 0
+    """`read_table`, with an account of what it did.
+
+    `names` are the columns of tab-separated text with no header. `sieve` gives what to keep of each batch of rows.
+    """
+    above = empty = 0
+    batches: Iterable[pa.Table]
     with open_bytes(path) as file:
         format = SIGNATURES.get(file.peek(4)[:4], format)
         if format == "parquet":
-            from pyarrow.parquet import ParquetFile
-
-            return Loaded(from_frame(ParquetFile(file).read()), "Parquet", {})
-        if format == "xlsx":
+            batches, layout = _parquet_batches(file), "Parquet"
+        elif format == "xlsx":
             table, sheet, above = read_workbook(file, expected)
-            layout = f"a spreadsheet, sheet {sheet!r}"
+            batches, layout = [table], f"a spreadsheet, sheet {sheet!r}"
         elif format in ("json", "jsonl") or (format is None and not names and _is_json(path, file)):
-            table, layout = read_json(decoded(file, encoding), expected), "JSON records"
+            batches, layout = read_json(decoded(file, encoding), expected), "JSON records"
         else:
-            table, separator, above = read_delimited(decoded(file, encoding), expected, names)
+            batches, separator, above = read_delimited(decoded(file, encoding), expected, names)
             layout = f"text separated by {SEPARATORS[separator]}"
-        if not table.num_columns:
+        kept = []
+        for batch in batches:
+            if batch.num_columns and format != "parquet":
+                filled = reduce(pc.or_, map(pc.is_valid, batch.columns))
+                empty += len(batch) - count(filled)
+                batch = keep_rows(batch, filled)
+            kept.append(sieve(batch) if sieve else batch)
+        if not (table := pa.concat_tables(kept, promote_options="default")).num_columns:
             raise QueryzooError("it is empty. Export it again.")
-    filled = reduce(pc.or_, map(pc.is_valid, table.columns))
-    dropped = {"above the header": above, "empty line": table.num_rows - count(filled)}
-    return Loaded(keep_rows(table, filled), layout, {reason: n for reason, n in dropped.items() if n})
+    return Loaded(table, layout, {why: n for why, n in {"above the header": above, "empty line": empty}.items() if n})
+
+
+def _parquet_batches(file: Any) -> Iterator[pa.Table]:
+    from pyarrow.parquet import ParquetFile
+
+    parquet = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+    if not parquet.metadata.num_rows:
+        yield from_frame(parquet.read())
+    for batch in parquet.iter_batches(BATCH):
+        yield from_frame(pa.Table.from_batches([batch]))
 
 
 def first_line(path: Path, encoding: str | None) -> str:
     """The first line that is not blank, or nothing if the file is not text."""
     with open_bytes(path) as file:
         return "" if file.peek(4)[:4] in SIGNATURES else next(filter(str.strip, decoded(file, encoding)), "")
-
-
-def keep_rows(table: pa.Table, mask: pa.ChunkedArray) -> pa.Table:
-    """Filter a table, copying only the batches that lose a row."""
-    batches = table.add_column(0, "", mask).to_batches()
-    kept = [batch if batch[0].true_count == len(batch) else batch.filter(batch[0]) for batch in batches]
-    return pa.Table.from_batches([batch.remove_column(0) for batch in kept], table.schema)
 
 
 def from_frame(frame: Any) -> pa.Table:

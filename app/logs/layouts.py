@@ -18,6 +18,9 @@ USUAL_NAMES = {
         "session": "session session_id visit_id",
     }.items()
 }
+DATE_NAMES = (*(name for name in USUAL_NAMES["time"] if name.endswith("date")), "day")
+ID_ROLES = {"user", "url", "session"}
+FLOAT_ID = r"^(\d+)\.0$"  # pandas saves a column of whole numbers so if it has a gap.
 
 
 class Layout(NamedTuple):

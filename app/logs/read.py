@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections import Counter
 from dataclasses import asdict, fields, replace
 from datetime import date, timedelta
+from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,12 +16,13 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import all_match, as_text, count, find_column, name_key, text, tidy, without
+from queryzoo.cells import all_match, as_text, count, find_column, keep_rows, name_key, text, tidy, without
 from queryzoo.logs import ubi
-from queryzoo.logs.layouts import LAYOUTS, USUAL_NAMES
+from queryzoo.logs.layouts import DATE_NAMES, FLOAT_ID, ID_ROLES, LAYOUTS, USUAL_NAMES
 from queryzoo.logs.log import Log, ReadOptions
+from queryzoo.logs.shares import Share, Sieve
 from queryzoo.logs.timestamps import MISSING, TIME_OF_DAY, TimeError, parse_times
-from queryzoo.tables import FORMATS, EncodingError, Loaded, first_line, from_frame, keep_rows, load_table
+from queryzoo.tables import FORMATS, EncodingError, Loaded, first_line, from_frame, load_table
 from queryzoo.zoo.errors import QueryzooError
 
 LOG_FORMATS = (*FORMATS, *LAYOUTS, "ubi")
@@ -35,17 +37,21 @@ class Part(NamedTuple):
     layout: str | None = None
 
 
-def read_log(source: Any, **options: str | None) -> Log:
+def read_log(source: Any, *, share: tuple[int, int] = (0, 1), **options: str | None) -> Log:
     """Read a query log from a path, a glob, a list of those, or a data frame (pandas, Polars or Arrow).
 
     The format and the columns are found out, and only the query is required. The options are the fields of
     `ReadOptions`: `format`, `encoding`, `user_column`, `query_column`, `time_column`, `url_column`,
     `session_column`, `time_format` and `timezone`.
+
+    `share=(index, count)` keeps only the users that fall to one of `count` processes, by a hash of their ids.
     """
     known = [field.name for field in fields(ReadOptions)]
     if unknown := sorted(options.keys() - known):
         raise QueryzooError(f"read_log has no option {unknown[0]!r}. It has {', '.join(known)}.")
-    return _read(source, ReadOptions(**options), {})
+    if len(share) != 2 or share[0] not in range(share[1]):
+        raise QueryzooError(f"A share is (index, count), with an index from 0 to count - 1, and not {share}.")
+    return _read(source, ReadOptions(**options), {}, Share(*share) if share[1] > 1 else None)
 
 
 def read_like(source: Any, earlier: ReadOptions, **options: str) -> Log:
@@ -62,20 +68,21 @@ def read_like(source: Any, earlier: ReadOptions, **options: str) -> Log:
         return _read(source, ReadOptions(**saved, **options), columns)
 
 
-def _read(source: Any, given: ReadOptions, earlier_columns: dict[str, str]) -> Log:
+def _read(source: Any, given: ReadOptions, earlier_columns: dict[str, str], share: Share | None = None) -> Log:
     format = given.format and given.format.lower()
     if format not in (None, *LOG_FORMATS):
         raise QueryzooError(f"There is no format {given.format!r}. Choose from {', '.join(LOG_FORMATS)}.")
     if _is_frame(source):
         parts = [Part("the data frame", Loaded(from_frame(source), "a table", {}))]
     else:
-        parts = [_load(path, format, replace(given, **earlier_columns)) for path in expand(source)]
+        parts = _load_all(expand(source), format, replace(given, **earlier_columns), share)
     for option, name in earlier_columns.items():
         if find_column(parts[0].loaded.table, [name]):
             given = replace(given, **{option: name})
         else:
             logging.getLogger(__name__).info(f"Unlike the model's log, {parts[0].name} has no column {name!r}.")
-    return _interpret(parts, format, given)
+    log = _interpret(parts, format, given)
+    return share.of(log) if share else log
 
 
 def expand(source: Any) -> list[Path]:
@@ -103,7 +110,25 @@ def _is_frame(source: Any) -> bool:
     return hasattr(source, "__arrow_c_stream__")
 
 
-def _load(path: Path, format: str | None, options: ReadOptions) -> Part:
+def _load_all(paths: list[Path], format: str | None, options: ReadOptions, share: Share | None) -> list[Part]:
+    if share is None:
+        return [_load(path, format, options) for path in paths]
+    sieves = [Sieve(share, partial(_find_columns, options=options, where=str(path))) for path in paths]
+    parts = [_load(path, format, options, sieve) for path, sieve in zip(paths, sieves, strict=True)]
+    if _is_ubi(parts, format):  # A click's user is known only after the join.
+        return _load_all(paths, format, options, None)
+    for place, (path, sieve) in enumerate(zip(paths, sieves, strict=True)):
+        columns = sieve.find_columns(parts[place].loaded.table)
+        if sieve.columns not in (None, columns):  # A column had no values in the first batch.
+            parts[place] = _load(path, format, options, replace(sieve, columns=columns))
+    return parts
+
+
+def _is_ubi(parts: list[Part], format: str | None) -> bool:
+    return format == "ubi" or ubi.is_ubi({name for part in parts for name in part.loaded.table.column_names})
+
+
+def _load(path: Path, format: str | None, options: ReadOptions, sieve: Sieve | None = None) -> Part:
     encoding = options.encoding
     try:
         line = first_line(path, encoding)
@@ -118,14 +143,14 @@ def _load(path: Path, format: str | None, options: ReadOptions) -> Part:
         layout = format
     names = LAYOUTS[layout].names if layout else ()
     table_format = format if format in FORMATS else None
-    loaded = load_table(path, format=table_format, encoding=encoding, expected=expected, names=names)
+    loaded = load_table(path, format=table_format, encoding=encoding, expected=expected, names=names, sieve=sieve)
     return Part(str(path), loaded._replace(layout=f"the {layout} layout") if layout else loaded, layout)
 
 
 def _interpret(parts: list[Part], format: str | None, options: ReadOptions) -> Log:
     notes = [f"Read {part.name} as {part.loaded.layout}." for part in parts]
     dropped = sum((Counter(part.loaded.dropped) for part in parts), Counter())
-    is_ubi = format == "ubi" or ubi.is_ubi({name for part in parts for name in part.loaded.table.column_names})
+    is_ubi = _is_ubi(parts, format)
     columns: dict[str, str] = {}
     tables = []
     for part in parts:
@@ -151,8 +176,8 @@ def _interpret(parts: list[Part], format: str | None, options: ReadOptions) -> L
         cells["query"] = tidy(pc.replace_substring_regex(cells["query"], r"^\[(.*)\]$", r"\1"))
     if "url" in cells:
         cells["url"] = without(cells["url"], MISSING)
-    for role in cells.keys() & {"user", "url", "session"}:
-        if all_match(cells[role], r"^\d+\.0$"):  # pandas saves a column of whole numbers so if it has a gap.
+    for role in cells.keys() & ID_ROLES:
+        if all_match(cells[role], FLOAT_ID):
             cells[role] = pc.utf8_slice_codeunits(cells[role], 0, -2)
     if "time" in cells:
         ends = list(accumulate(map(len, tables)))
@@ -239,7 +264,7 @@ def _dated(times: pa.ChunkedArray, source: pa.Table, ends: list[int], notes: lis
     """Put times of day on the dates of another column, or failing that on one day for each file."""
     if not all_match(times, TIME_OF_DAY):
         return times
-    if name := find_column(source, [name for name in USUAL_NAMES["time"] if name.endswith("date")] + ["day"]):
+    if name := find_column(source, DATE_NAMES):
         notes.append(f"Dates come from the column {name!r}.")
         dates = pc.replace_substring_regex(_spelled(source[name]), r"[ T]00:00:00.*", "")
     else:

@@ -71,9 +71,13 @@ def _seconds(log: Log) -> NDArray[np.float64]:
     return to_numpy(log.rows["time"].cast(pa.int64()).cast(pa.float64(), safe=False), np.nan) / 1e6
 
 
+def is_somebody(users: pa.Array) -> NDArray[np.bool_]:
+    return find(pc.ascii_lower(users), texts(_NOBODY)) < 0
+
+
 def _named_users(log: Log) -> Coded:
     codes, names = coded(log, "user")
-    somebody = find(pc.ascii_lower(names), texts(_NOBODY)) < 0
+    somebody = is_somebody(names)
     return Coded(lookup(positions(somebody), codes), take(names, np.flatnonzero(somebody)))
 
 

@@ -22,6 +22,17 @@ ZONE_HOURS |= {"edt": -4, "est": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 
 NUMBER = r"^-?\d{1,19}([.,]\d+)?$|^\d\.\d{9,}[eE]\+?[01]?\d$"  # With fewer digits, an exponent has lost the seconds.
 TIME_OF_DAY = r"(?i)^\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?$"
+_START, _SMALL, _LARGE = r"^\[?([A-Za-z]+,? )?", r"(0?\d|1[0-2])", r"(1[3-9]|2\d|3[01])"
+# How a column is read depends only on which of these its cells show, however often.
+CLUES = {
+    "numeric date": rf"{_START}\d\d?[-/. ]+\d\d?[-/. ]+\d",
+    "undotted": rf"{_START}\d\d?[-/ ][-/. ]*\d\d?[-/. ]+\d",
+    "short year": r"^\d\d-\d\d-\d\d(\D|$)",
+    "day-first": rf"{_START}{_LARGE}[-/. ]+{_SMALL}[-/. ]",
+    "month-first": rf"{_START}{_SMALL}[-/. ]+{_LARGE}[-/. ]",
+    "serial": r"^[2-7]\d{4}([.,]\d+)?$",  # Spreadsheets number the days of 1954 to 2119 so.
+    "stopwatch": r"^(\d{3,4}|[189]\d{4}|\d{6})([.,]\d+)?$",  # Seconds counted from zero pass through these too.
+}
 REWRITES = (
     (r"[\s\x{a0}\x{202f}]+", " "),
     (r"^\[|\]$|\[[a-z_/]+\]$| \([a-z ]+\)$", ""),  # Web servers' brackets; a zone's name after its offset.
@@ -53,13 +64,11 @@ def parse_times(column: pa.ChunkedArray, time_format: str | None, zone: str | No
         return stored, "stored as times"
     convert: Callable[[pa.Array], pa.Array]
     if time_format is None or time_format in ORDERS:
-        for kind in (LOCAL, UTC):
-            with suppress(pa.ArrowInvalid):
-                column[:1].cast(kind)  # Failing on one value is quick; failing on all is not.
-                times = column.cast(kind)
-                return (times if kind == UTC else _in_zone(times, zone)), "ISO 8601"
+        if (times := _from_iso(column)) is not None:
+            return (times if times.type.tz else _in_zone(times, zone)), "ISO 8601"
         column = without(column, MISSING)
-        order, serial = time_format or _order(column), _are_serials(column)
+        order = time_format or _order(column)
+        serial = count(_shows(column, "serial")) > 0 and not count(_shows(column, "stopwatch"))
         convert = partial(_any_spelling, day_first=order == ORDERS[0], serial=serial, zone=zone)
         spelling = "spreadsheet day numbers" if serial else f"{order} dates" if order else "dates or Unix times"
     else:
@@ -73,6 +82,26 @@ def parse_times(column: pa.ChunkedArray, time_format: str | None, zone: str | No
             "spelling with --time-format (such as '%d/%m/%Y %H:%M:%S') and --timezone, or name another --time-column.",
         )
     return times, spelling
+
+
+def clues(column: pa.ChunkedArray) -> list[pa.ChunkedArray]:
+    """For each trait that decides how a column of times is read, the rows that have it."""
+    if _from_iso(column) is not None:
+        return []
+    dated = pc.invert(pc.match_substring_regex(column, TIME_OF_DAY))
+    return [dated, *(_shows(column, clue) for clue in CLUES)]
+
+
+def _shows(column: pa.ChunkedArray, clue: str) -> pa.ChunkedArray:
+    return pc.match_substring_regex(column, CLUES[clue])
+
+
+def _from_iso(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    for kind in (LOCAL, UTC):
+        with suppress(pa.ArrowInvalid):
+            column[:1].cast(kind)  # Failing on one value is quick; failing on all is not.
+            return column.cast(kind)
+    return None
 
 
 def _first(mask: pa.ChunkedArray) -> int:
@@ -90,30 +119,22 @@ def _in_zone(times: Column, zone: str | None) -> Column:
 
 def _order(column: pa.ChunkedArray) -> str | None:
     """Whether dates such as 03/04/2024 start with the day, going by the dates that can only be read one way."""
-    matches = partial(pc.match_substring_regex, column)
-    start, small, large = r"^\[?([A-Za-z]+,? )?", r"(0?\d|1[0-2])", r"(1[3-9]|2\d|3[01])"
-    if not count(unclear := matches(rf"{start}\d\d?[-/. ]+\d\d?[-/. ]+\d")):
+    if not count(unclear := _shows(column, "numeric date")):
         return None
-    if count(short := matches(r"^\d\d-\d\d-\d\d(\D|$)")):
+    if count(short := _shows(column, "short year")):
         raise TimeError(_first(short), "may start or end with its year. Give --time-format, such as '%y-%m-%d %H:%M'.")
-    days, months = matches(rf"{start}{large}[-/. ]+{small}[-/. ]"), matches(rf"{start}{small}[-/. ]+{large}[-/. ]")
+    days, months = _shows(column, "day-first"), _shows(column, "month-first")
     if count(days) and count(months):
         raise TimeError(_first(months), "has the month first, but other rows have the day first. Use one order.")
     if count(months):
         return "month-first"
-    if count(days) or count(matches(rf"{start}\d\d?\.")) == count(unclear):  # Dots follow the day everywhere.
+    if count(days) or not count(_shows(column, "undotted")):  # Dots follow the day everywhere.
         return "day-first"
     raise TimeError(
         _first(unclear),
         "may have the day or the month first, and no row settles it. "
         "Add --time-format day-first or --time-format month-first.",
     )
-
-
-def _are_serials(column: pa.ChunkedArray) -> bool:
-    """Whether the numbers count days as spreadsheets do: 20,000 to 79,999 are the years 1954 to 2119."""
-    serials = count(pc.match_substring_regex(column, r"^[2-7]\d{4}([.,]\d+)?$"))
-    return serials > 0 and serials > 0.9 * count(pc.match_substring_regex(column, NUMBER))
 
 
 def _by_pattern(cells: pa.Array, pattern: str, zone: str | None) -> pa.Array:
