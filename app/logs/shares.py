@@ -71,10 +71,11 @@ class Sieve:
             self.columns = self.columns or self.find_columns(batch)
         except QueryzooError:  # Later records may have the field.
             return batch
-        body, end = batch[:-2], batch[-2:]  # A file may end in totals and a header.
-        own = self.share.owns(body, self.columns)
-        others = _telling(body, self.columns) & ~own  # Kept apart, so that removing them copies nothing.
-        return pa.concat_tables([body.filter(to_arrow(others)), body.filter(to_arrow(own)), end])
+        own = self.share.owns(batch, self.columns)
+        end = np.arange(len(batch)) >= len(batch) - 2  # A file may end in totals and a header.
+        others = np.append(_telling(batch[:-2], self.columns), [False, False]) & ~own
+        # In separate chunks, so that removing the others' rows copies nothing.
+        return pa.concat_tables(batch.filter(to_arrow(rows)) for rows in (others, own & ~end, end))
 
 
 def _telling(batch: pa.Table, columns: Mapping[str, str]) -> Mask:

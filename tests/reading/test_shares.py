@@ -9,6 +9,7 @@ import pytest
 
 from queryzoo import delimited, records, tables
 from queryzoo.logs.read import read_log
+from queryzoo.logs.shares import Sieve
 from queryzoo.zoo.errors import QueryzooError
 
 
@@ -119,3 +120,14 @@ def test_a_share_may_be_empty_but_must_exist(tmp_path):
     assert sorted(map(len, shares(path))) == [0, 0, 1]
     with pytest.raises(QueryzooError, match="index from 0"):
         read_log(path, share=(3, 3))
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.parquet"])
+def test_a_share_never_holds_the_whole_file(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(delimited, "BLOCK", 1 << 17)
+    monkeypatch.setattr(tables, "BATCH", 1500)
+    tables.write_table(pa.table({"user": np.arange(100_000), "query": ["q" * 100] * 100_000}), tmp_path / name)
+    held, before, sift = [], pa.total_allocated_bytes(), Sieve.__call__
+    monkeypatch.setattr(Sieve, "__call__", lambda *given: held.append(pa.total_allocated_bytes()) or sift(*given))
+    log = read_log(tmp_path / name, share=(1, 4))
+    assert len(held) > 20 and max(held) - before < 2 * log.source.nbytes
