@@ -20,7 +20,7 @@ from queryzoo.words import UNSPACED, fold, language_code, language_name, segment
 from queryzoo.zoo.errors import QueryzooError
 
 APPLICATION_ID = b"qzoo"
-FORMAT_VERSION = 1  # Raise it when the tables or the tokens change.
+FORMAT_VERSION = 1  # Raise it when the tables or the tokens change, and keep the earlier ones opening.
 EXAMPLES = ("jaguar", "flash", "python", "mercury")
 _UNSPACED_WORD = re.compile(f"[{UNSPACED}]+")
 SCHEMA = f"""
@@ -92,9 +92,10 @@ class Index:
         self.name = name or self.path.name
         if not (self.path.is_file() and _is_index(self.path)):
             raise QueryzooError(f"{path} is not a queryzoo index. Build one with: queryzoo index {path}")
-        if (version := self._rows("PRAGMA user_version")[0][0]) != FORMAT_VERSION:
+        if (version := self._rows("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
             raise QueryzooError(
-                f"{path} has format {version}, and this queryzoo reads {FORMAT_VERSION}. Run `queryzoo index` again."
+                f"The index {path} has format {version}, newer than this queryzoo's {FORMAT_VERSION}. "
+                "Upgrade queryzoo, or run `queryzoo index` again."
             )
 
     @property

@@ -83,6 +83,14 @@ def test_an_export_counts_people_and_does_not_depend_on_who_they_are():
     assert np.array_equal(swapped.posterior.samples, shared.posterior.samples)
 
 
+@pytest.mark.parametrize("simulated", [False, True])
+def test_erasing_and_exporting_keep_a_simulated_log_labelled(simulated, tmp_path):
+    model = replace(fitted(), corpus=replace(fitted().corpus, simulated=simulated))
+    qz.export(rest := qz.erase(model, "fan0"), tmp_path)
+    assert (rest.corpus.simulated, rest.corpus.exported) == (simulated, False)
+    assert (qz.load(tmp_path).corpus.simulated, qz.load(tmp_path).corpus.exported) == (simulated, True)
+
+
 def test_the_commands_lose_nothing_by_mistake(run):
     before = contents("model")
     for refused in (["erase", "model", "Coder0"], ["erase", "model", ""], ["export", "model", "-o", "model"]):

@@ -119,12 +119,34 @@ def test_a_failed_build_loses_nothing(run):
     assert sorted(path.name for path in Path().iterdir()) == ["docs", "search.db"]
 
 
+def test_an_index_of_format_1_opens_and_answers():
+    """The file was written by the first release, and is never made again."""
+    index = Index(Path(__file__).parent / "formats" / "1" / "search.db")
+    assert index.language == "de"
+    assert index.find("Häusern") == [
+        {
+            "title": "Häuser am See",
+            "snippet": "Das Haus steht am Ufer.",
+            "url": "https://example.org/haus",
+            "document": 1,
+        },
+        {
+            "title": "Ein Café",
+            "snippet": "Der Kaffee ist heiß, und das Haus ist voll.",
+            "url": "cafe.md",
+            "document": 2,
+        },
+    ]
+    assert [[result["document"] for result in index.find(query)] for query in ("CAFÉ heiss", "苹果")] == [[2], [3]]
+    assert index.document(3) == "新款手机\n\n新款手机来自苹果公司"
+
+
 def test_serve_refuses_other_files_and_other_versions(run, index_of):
     Path("notes.txt").write_text("zebra")
     assert "queryzoo index notes.txt" in run("serve", "notes.txt").stderr
     path = index_of(["cat"]).path
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 99")
-    assert "has format 99" in run("serve", path).stderr
+    assert "format 99, newer than this queryzoo's 1. Upgrade" in run("serve", path).stderr
     path.write_bytes(index_of(["cat"]).path.read_bytes()[:200])
     assert "Cannot read" in run("serve", path).stderr
