@@ -20,7 +20,7 @@ from queryzoo.inference.history import (
     sample_visits,
     values_at,
 )
-from queryzoo.inference.links import NO_IDS, Links, largest, pair
+from queryzoo.inference.links import Links, largest, pair
 from queryzoo.inference.logit import Candidates, learn_weights
 from queryzoo.zoo.corpus import Column, Ids
 
@@ -70,16 +70,8 @@ class Suggester:
         people = np.bincount(self.own.value, minlength=asked.size)
         self.people = np.where(people >= CROWD, people, 0)  # Smaller numbers do not even affect the order.
         self._shared = np.flatnonzero(self.people[spelling.order]).astype(np.int32)
-
-        shared = spelling.order[self._shared]
-        self._with_term = history.by_term(history.examples[shared], shared)
         counts = np.bincount(terms.value, minlength=terms.size) + 1
         self._log_unigram = np.log(counts / counts.sum())
-
-        later = follow_ups(corpus)
-        self._own_next = history.by_user_and_query(Column(later - 1, history.search_query[later], asked.size))
-        self._next = history.by_query(self._own_next)
-        self._next = self._next.where(self._next.times >= CROWD)
         self._weights: dict[tuple[bool, bool], NDArray] = {}
 
     def suggest(self, visits: Sequence[Visit], spans: Sequence[Span], count: int) -> list[tuple[Ids, NDArray]]:
@@ -93,19 +85,34 @@ class Suggester:
     def weights(self, known: bool, follows: bool) -> NDArray:
         """For a known user or a stranger, with earlier searches or none: what best predicts the latest sessions."""
         if (known, follows) not in self._weights:
-            earlier, late = self._earlier, self.history.split[1]
+            late = self.history.split[1]
             among = late.columns["query"].search
             lessons = sample_visits(late, np.intersect1d(among, follow_ups(late)) if follows else among, LESSONS)
             typed = np.array([visit.searches[-1].query for visit in lessons], np.int32)
             visits = [Visit(user if known else -1, searches[:-1] if follows else ()) for user, searches in lessons]
             spans = [self.spelling.span(place, n % (LETTERS + 1)) for n, place in enumerate(self.place[typed])]
-            start = np.array(list(FEATURES.values()))
-            self._weights[known, follows] = learn_weights(earlier.candidates(visits, spans), list(typed), start)
+            offered = self._earlier.candidates(visits, spans)
+            self._weights[known, follows] = learn_weights(offered, list(typed), np.array(list(FEATURES.values())))
         return self._weights[known, follows]
 
     @cached_property
     def _earlier(self) -> "Suggester":
         return Suggester(self.history.split[0], self.spelling)
+
+    @cached_property
+    def _next(self) -> tuple[Links, Links, Links]:
+        """What may follow a query: for one user, for a crowd, and the crowd's queries by their terms."""
+        history, later = self.history, follow_ups(self.history.corpus)
+        own = history.by_user_and_query(Column(later - 1, history.search_query[later], len(self.people)))
+        crowd, shared = history.by_query(own), self.spelling.order[self._shared]
+        return own, crowd.where(crowd.times >= CROWD), history.by_term(history.examples[shared], shared)
+
+    def _following(self, visit: Visit) -> list[Links]:
+        """The user's and the crowd's next queries after the last one, then those with each of its terms."""
+        if not visit.searches:
+            return [self.own.under(-1)] * 2
+        (own, crowd, with_term), (query, terms, _) = self._next, visit.searches[-1]
+        return [own.under(pair(visit.user, query)), crowd.under(query), *map(with_term.under, terms[:TERMS].tolist())]
 
     def shared_within(self, span: Span) -> Ids:
         """The queries in a span that a crowd issued."""
@@ -116,10 +123,11 @@ class Suggester:
 
     def candidates(self, visits: Sequence[Visit], spans: Sequence[Span], most: int = SHORTLIST) -> list[Candidates]:
         """Each visit's shortlist with all FEATURES. The model scores the whole batch at once."""
-        searches: dict[int, Search] = {}
         lists = [self._shortlist(visit, span, most) for visit, span in zip(visits, spans, strict=True)]
-        for query in {query for each in lists for query in each.value.tolist()}:
-            searches[query] = Search(query, values_at(self.history.corpus, "term", self.history.examples[query]))
+        searches = {
+            query: Search(query, values_at(self.history.corpus, "term", self.history.examples[query]))
+            for query in {query for each in lists for query in each.value.tolist()}
+        }
         # Each visit as it stands, and then with each of its candidates.
         extended = self.history.as_corpus(
             [
@@ -140,15 +148,8 @@ class Suggester:
         return offered
 
     def _shortlist(self, visit: Visit, span: Span, most: int) -> Candidates:
-        last = visit.searches[-1] if visit.searches else Search(-1, NO_IDS)
         own, own_next, crowd_next, *related = (
-            self.within(links, span)
-            for links in (
-                self.own.under(visit.user),
-                self._own_next.under(pair(visit.user, last.query)),
-                self._next.under(last.query),
-                *map(self._with_term.under, last.terms[:TERMS].tolist()),
-            )
+            self.within(links, span) for links in (self.own.under(visit.user), *self._following(visit))
         )
         age = self._last_session[own.key] - self._session[own.latest]
         crowds = [self.shared_within(span), *(each.value for each in related)]

@@ -1,6 +1,7 @@
 """Suggestions, ranked URLs and a query's topics for one person, in words."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -58,9 +59,10 @@ class Personalizer:
     def __init__(self, fitted: Fitted) -> None:
         if not isinstance(fitted, Fitted):
             raise QueryzooError(f"Give a fitted model, such as qz.load('model'), not {fitted!r:.60}.")
-        self.fitted, self._screen = fitted, Screen(fitted, CROWD)
+        self.fitted, self._timeless = fitted, _timeless(fitted)
+        self._screen = Screen(self._timeless, CROWD)
         self._names = {"url": texts([]), **fitted.corpus.vocabularies}
-        self._history = History(fitted.posterior, self._screen.named)
+        self._history = History(self._timeless.posterior, self._screen.named)
         self._prefixes = Prefixes(self._names["query"])
         self._users, self._terms, self._urls = map(_ids, (fitted.corpus.users, self._names["term"], self._names["url"]))
 
@@ -113,7 +115,7 @@ class Personalizer:
             (self._screen.common["term"][terms] | (own.read(terms) > 0)).any() for _, terms, _ in visit.searches
         ):
             return []
-        belief = predict_topics(self.fitted.predictive, self._history.as_corpus([visit])).toarray()[0].astype(float)
+        belief = predict_topics(self._timeless.predictive, self._history.as_corpus([visit])).toarray()[0].astype(float)
         likeliest = [topic for topic in largest(belief, top).tolist() if belief[topic] > 0]
         return [Meaning(topic, min(belief.item(topic), 1), self._leading_terms(topic, own)) for topic in likeliest]
 
@@ -135,7 +137,8 @@ class Personalizer:
         if not self.knows(user) or not len(terms):
             return np.zeros(len(each))
         visits = [Visit(who, (Search(-1, term),)) for who in (self._user(user), -1) for term in terms[:, None]]
-        theirs, anyone = np.nan_to_num(self.fitted.posterior.terms_logp(self._history.as_corpus(visits))).reshape(2, -1)
+        logp = self._history.posterior.terms_logp(self._history.as_corpus(visits))
+        theirs, anyone = np.nan_to_num(logp).reshape(2, -1)
         lift = theirs - anyone
         return np.array([lift[np.searchsorted(terms, own)].sum() / max(len(own), 1) for own in each])
 
@@ -166,7 +169,7 @@ class Personalizer:
 
     @cached_property
     def _topic_terms(self) -> sparse.csc_array:
-        return tables.counts(self.fitted, "term").tocsc().sorted_indices()
+        return tables.counts(self._timeless, "term").tocsc().sorted_indices()
 
     def _leading_terms(self, topic: int, own: Links) -> list[str]:
         part = slice(*self._topic_terms.indptr[topic : topic + 2])
@@ -196,6 +199,18 @@ class Personalizer:
 
     def _spelled(self, column: str, ids: NDArray) -> list[str]:
         return [self._names[column][each].as_py() for each in ids.tolist()]
+
+
+def _timeless(fitted: Fitted) -> Fitted:
+    """The model without times or other numbers. No request has any, and they are slow to lay out and to compile."""
+    model, posterior = fitted.model, fitted.posterior
+    posterior = replace(
+        posterior,
+        model=replace(model, emits=model.categoricals),
+        domain=posterior.domain._replace(spans=()),
+        parameters=posterior.parameters._replace(families=()),
+    )
+    return replace(fitted, posterior=posterior)
 
 
 def _ids(names: pa.Array) -> dict[str, int]:

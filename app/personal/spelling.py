@@ -24,11 +24,8 @@ class Prefixes:
         folded = normalise(queries)
         order = to_numpy(pc.sort_indices(folded)).astype(np.int32)
         self._queries, self._sorted = queries, take(folded, order)
-        letters = code_points(pc.utf8_slice_codeunits(self._sorted, 0, LETTERS))
-        initials = np.zeros((len(order), LETTERS), np.uint32)
-        place = np.arange(len(letters.owner)) - np.searchsorted(letters.owner, letters.owner)
-        initials[letters.owner, place] = letters.value
-        self.spelling = Spelling(order, initials)
+        initials = pc.utf8_rpad(pc.utf8_slice_codeunits(self._sorted, 0, LETTERS), LETTERS, "\0")
+        self.spelling = Spelling(order, code_points(initials).value.reshape(-1, LETTERS))
 
     def span(self, typed: str) -> Span:
         prefix = normalise(texts([typed]))[0].as_py()
