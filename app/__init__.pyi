@@ -13,6 +13,7 @@ from .grouping.group import group as group
 from .grouping.groups import Group as Group
 from .grouping.groups import Groups as Groups
 from .inference.gibbs import Gibbs as Gibbs
+from .inference.processes import Processes as Processes
 from .inference.separation import Separation as Separation
 from .inference.svi import SVI as SVI
 from .logs.corpus import Corpus as Corpus

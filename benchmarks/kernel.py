@@ -39,7 +39,7 @@ def figures(job: Job, test: CorpusArrays) -> list[str]:
     run = job.run(observe=lambda run: marks.append((time.perf_counter(), run.steps)))
     sweep = (marks[-1][0] - marks[0][0]) / (marks[-1][1] - marks[0][1])
     items = sum(len(each.unit) for each in job.observed.emitted)
-    perplexity = np.exp(-job.posterior(run).terms_logp(test).sum() / test.lengths("term").sum())
+    perplexity = np.exp(-job.posterior(run).with_weights(job.seed).terms_logp(test).sum() / test.lengths("term").sum())
     return [
         f"{job.sweeps}",
         f"{perplexity:.0f}",

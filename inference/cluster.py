@@ -8,20 +8,21 @@ from typing import NoReturn
 
 import jax
 
+from queryzoo.inference.processes import ALONE, Processes
 from queryzoo.zoo.errors import QueryzooError
 
 notes = logging.getLogger(__name__)
 
 
 @contextmanager
-def joined(coordinator: str | None, processes: int | None, process_id: int | None) -> Iterator[bool]:
-    """Yield whether this process saves the result. Without a coordinator it is the only one.
+def joined(coordinator: str | None, processes: int | None, process_id: int | None) -> Iterator[Processes]:
+    """Yield the processes of the fit. Without a coordinator this is the only one.
 
     A failure ends the program at once, since an orderly exit would wait for processes that may be gone.
     """
     given = [each is not None for each in (coordinator, processes, process_id)]
     if not any(given):
-        yield True
+        yield ALONE
         return
     if coordinator is None or processes is None or process_id is None or process_id >= processes:
         raise QueryzooError("To span machines, give --coordinator, --processes N and a --process-id below N.")
@@ -30,7 +31,7 @@ def joined(coordinator: str | None, processes: int | None, process_id: int | Non
     # JAX would listen on every interface.
     jax.distributed.initialize(coordinator, processes, process_id, coordinator_bind_address=coordinator)
     try:
-        yield process_id == 0
+        yield Processes.present()
     except (QueryzooError, OSError) as error:
         _stop(str(error))
     except (jax.errors.JaxRuntimeError, ValueError) as error:  # A failed exchange surfaces as either.

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array, lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from queryzoo.inference.processes import ALONE, Processes
 from queryzoo.zoo.checks import check_choice, check_count
 from queryzoo.zoo.errors import QueryzooError
 
@@ -24,11 +25,13 @@ class Devices:
     counted: bool = field(default=True, compare=False)  # Whether the user said how many. If not, a fit may use fewer.
 
     @classmethod
-    def choose(cls, kind: str | None = None, count: int | None = None) -> Self:
-        """`count` devices in each process. By default, all of the best kind present."""
+    def choose(cls, kind: str | None = None, count: int | None = None, processes: Processes = ALONE) -> Self:
+        """`count` devices in each of the processes. By default, all of the best kind present."""
         check_choice("The device", kind, (None, "cpu", "gpu", "tpu"))
         try:
-            present = cls(tuple(jax.devices(kind)), counted=False)
+            present = cls(
+                tuple(jax.local_devices(backend=kind) if processes == ALONE else jax.devices(kind)), counted=False
+            )
         except RuntimeError:
             extra = "cuda" if kind == "gpu" else kind
             raise QueryzooError(
@@ -58,16 +61,12 @@ class Devices:
         return [shard for shard, device in enumerate(self.devices) if device.process_index == jax.process_index()]
 
     @property
-    def remote(self) -> bool:
-        return len(self.own) < self.count
+    def processes(self) -> Processes:
+        return Processes.present() if len(self.own) < self.count else ALONE
 
     @property
     def _mesh(self) -> Mesh:
         return Mesh(np.array(self.devices), (AXIS,))
-
-    def largest(self, number: int) -> int:
-        """The largest of the numbers that the processes give."""
-        return int(np.max(_from_all_processes(np.int32(number)) if self.remote else number))
 
     def put(self, trees: Sequence[Any]) -> Any:
         """Place one tree of arrays on each of this process's devices."""
@@ -88,10 +87,6 @@ class Devices:
         if self.count == 1:
             return [jax.device_get(tree)]
         return [jax.tree.map(lambda x, n=n: np.asarray(x.addressable_data(n))[0], tree) for n in range(len(self.own))]
-
-    def collect(self, own: np.ndarray) -> np.ndarray:
-        """Join the processes' arrays, each of which is -1 wherever another has the value."""
-        return _from_all_processes(own).max(axis=0) if self.remote else own
 
     def sum(self, tree: Any) -> Any:
         """Within a step, the sum over the devices."""
@@ -120,9 +115,3 @@ class _Sharded:
             on_one, mesh=self.mesh, in_specs=(own, same, own), out_specs=(own, same), check_vma=False
         )
         return sharded(data, key, state)
-
-
-def _from_all_processes(value: Any) -> np.ndarray:
-    from jax.experimental import multihost_utils
-
-    return np.asarray(multihost_utils.process_allgather(value))

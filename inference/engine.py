@@ -78,10 +78,9 @@ class Plan(NamedTuple):
 
     @classmethod
     def of(
-        cls, step: Any, parts: Sequence[tuple[Any, Any]], schedule: Schedule, layouts: Sequence[Layout], on: Devices
+        cls, step: Any, data: list[Any], states: list[Any], schedule: Schedule, layouts: Sequence[Layout], on: Devices
     ) -> "Plan":
         """From each device's data and state."""
-        data, states = zip(*parts, strict=True)
         return cls(on.bind(step, data), on.put(states), schedule, [(each.problem.units, each.slot) for each in layouts])
 
 
@@ -100,7 +99,8 @@ def worthwhile(devices: Devices, engine: Engine, problem: Problem) -> Devices:
     if devices.counted:
         return devices
     cells = shared_cells(problem)
-    count = min(len(problem.units) // LEAST_UNITS, engine.work(problem, devices) // (5 * cells))
+    count = min(problem.size.units // LEAST_UNITS, engine.work(problem, devices) // (5 * cells))
+    count //= problem.processes.among
     if devices.platform == "cpu":  # Its devices share one memory.
         count = min(count, SPARE_BYTES // (EXCHANGE_BYTES * cells))
     return devices.at_most(max(count, 1))
@@ -117,21 +117,20 @@ def check_schedule(sweeps: int | None, temperature: float | None, samples: int |
 
 
 def usual_samples(problem: Problem) -> int:
-    if len(problem.units) > 2**22:
+    if problem.size.units > 2**22:
         return 4
     return 16 if problem.observed.model.unit == "session" else 32
 
 
 def usual_sweeps(problem: Problem, base: int) -> int:
     """`base` for a log of 100,000 sessions. Sweeps of a small log are cheap, and a large one needs fewer."""
-    sessions = problem.observed.unit_session[-1] + 1
-    return int(base * np.clip(2 ** round(np.log2(1e5 / sessions) / 4), 0.5, 4))
+    return int(base * np.clip(2 ** round(np.log2(1e5 / problem.size.sessions) / 4), 0.5, 4))
 
 
 def items_per_unit(problem: Problem) -> float:
     """The more that a unit emits, the higher the temperature at which it settles in a topic."""
     weights = [each.weight for each in problem.observed.model.categoricals]
-    return float(np.dot(weights, [len(each.unit) for each in problem.items])) / len(problem.units)
+    return float(np.dot(weights, problem.size.items)) / problem.size.units
 
 
 def shared_cells(problem: Problem) -> int:
@@ -140,10 +139,10 @@ def shared_cells(problem: Problem) -> int:
 
 
 def mix_cells(problem: Problem, devices: Devices) -> int:
-    return roomy(problem.users // devices.count) * problem.observed.model.topics
+    return roomy(problem.size.users // devices.count) * problem.observed.model.topics
 
 
 def data_bytes(problem: Problem, samples: int, devices: Devices) -> int:
     """The blocks, with the host's copy and scratch, and the samples."""
     statistics = sum(each.shape[1] for each in problem.observed.statistics)
-    return (48 * problem.item_count + (24 + 8 * statistics + 4 * samples) * len(problem.units)) // devices.count
+    return (48 * sum(problem.size.items) + (24 + 8 * statistics + 4 * samples) * problem.size.units) // devices.count

@@ -1,9 +1,9 @@
 """From a declaration and a corpus to a posterior, by any engine."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import jax
 import numpy as np
@@ -19,29 +19,22 @@ from queryzoo.inference.learning import initial_parameters
 from queryzoo.inference.memory import check_memory
 from queryzoo.inference.posterior import Posterior
 from queryzoo.inference.problem import Problem
+from queryzoo.inference.processes import Processes
 from queryzoo.zoo.checks import check_count
 from queryzoo.zoo.corpus import CorpusArrays
 from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.model import Model
 from queryzoo.zoo.novelty import counted
-from queryzoo.zoo.observations import Observations
+from queryzoo.zoo.observations import Domain, Observations
 
 if TYPE_CHECKING:
     from queryzoo.inference.predictive import Predictive
 
 
-def fit(
-    model: Model,
-    corpus: CorpusArrays,
-    engine: Engine | None = None,
-    *,
-    seed: int = 0,
-    start: "Predictive | None" = None,
-    devices: Devices | None = None,
-) -> Posterior:
-    """Fit quietly. With `start`, go on from an earlier fit, whose ids `corpus` shares, and keep its topics' numbers."""
-    job = Job.of(model, corpus, engine, seed=seed, start=start, devices=devices)
-    return job.posterior(job.run())
+def fit(model: Model, corpus: CorpusArrays, engine: Engine | None = None, **options: Any) -> Posterior:
+    """Fit quietly. The options are those of `Job.of`."""
+    job = Job.of(model, corpus, engine, **options)
+    return job.posterior(job.run()).with_weights(job.seed)
 
 
 @dataclass(frozen=True)
@@ -68,14 +61,19 @@ class Job:
         start: "Predictive | None" = None,
         devices: Devices | None = None,
     ) -> Self:
+        """With `start`, go on from an earlier fit, whose ids `corpus` shares, and keep its topics' numbers.
+
+        Where the devices span processes, `corpus` has this one's users alone, and the same values as the others'.
+        """
         check_count("The seed", seed, least=0, most=2**32 - 1)
-        engine, (observed, _, origin) = engine or Gibbs(), counted(model, corpus)
+        engine, devices = engine or Gibbs(), devices or Devices.choose()
+        observed, _, origin = counted(model, corpus, _common_domain(model, corpus, devices.processes))
         if not any(len(each.unit) for each in observed.emitted):
             raise QueryzooError(f"There is nothing to fit: no session has any {' or '.join(model.categories)}.")
-        problem = Problem.of(observed)
-        devices = worthwhile(devices or Devices.choose(), engine, problem)
+        problem = Problem.of(observed, devices.processes)
+        devices = worthwhile(devices, engine, problem)
         check_memory(engine.memory(problem, devices), devices)
-        first = Start(None, initial_parameters(observed), warm=False)
+        first = Start(None, initial_parameters(observed, devices.processes), warm=False)
         if start is not None:
             first = _continuing(start, observed, first.parameters, seed)
         return cls(corpus, observed, engine, seed, first, devices, engine.plan(problem, first, seed, devices), origin)
@@ -105,6 +103,7 @@ class Job:
         )
 
     def posterior(self, run: Run) -> Posterior:
+        """The topics of this process's sessions."""
         own = self.devices.get((run.state.samples, run.state.parameters))
         kept = self.plan.schedule.recorded(len(own[0][0]))
         samples = np.full((kept, self.observed.units), -1, np.int16)
@@ -113,13 +112,13 @@ class Job:
         parameters, sizes = own[0][1], [each.size for each in self.observed.emitted]
         parameters = parameters._replace(priors=tuple(p[:n] for p, n in zip(parameters.priors, sizes, strict=True)))
         seen = self.observed
-        samples = self.devices.collect(samples)[:, self.origin]
-        posterior = Posterior(seen.model, seen.domain, self.corpus, samples, parameters, run.trace)
-        if not seen.model.recalls:
-            return posterior
-        from queryzoo.inference.recall_weights import learn_weights  # It needs SciPy, which is slow to import.
+        return Posterior(seen.model, seen.domain, self.corpus, samples[:, self.origin], parameters, run.trace)
 
-        return replace(posterior, weights=learn_weights(posterior, self.seed))
+
+def _common_domain(model: Model, corpus: CorpusArrays, processes: Processes) -> Domain:
+    own = Domain.of(model, corpus)
+    measured = [[each for each in processes.stacked(span).tolist() if any(each)] or [span] for span in own.spans]
+    return own._replace(spans=tuple((min(map(min, spans)), max(map(max, spans))) for spans in measured))
 
 
 def _continuing(earlier: "Predictive", observed: Observations, parameters: Parameters, seed: int) -> Start:

@@ -136,13 +136,14 @@ class Gibbs:
             start = start._replace(topic=np.random.default_rng(seed).integers(model.topics, size=len(problem.units)))
         layouts = lay_out(problem, self._block(problem, devices), seed, devices)
         rows = jax.tree.map(lambda values: padded(values, roomy(len(values))), problem.rows)
-
-        def part(layout: Layout) -> tuple[GibbsData, GibbsState]:
-            occurrences = Occurrences.of(layout) if candidates else None
-            data = GibbsData(model, devices, layout.blocks, rows, schedule, occurrences, candidates)
-            return data, init(layout, start, samples, devices)
-
-        return Plan.of(step, list(map(part, layouts)), schedule, layouts, devices)
+        data = [
+            GibbsData(
+                model, devices, each.blocks, rows, schedule, Occurrences.of(each) if candidates else None, candidates
+            )
+            for each in layouts
+        ]
+        states = [init(each, start, samples, devices) for each in layouts]
+        return Plan.of(step, data, states, schedule, layouts, devices)
 
     def memory(self, problem: Problem, devices: Devices) -> int:
         scratch = 32 * self._block(problem, devices) * self._breadth(problem, devices)
@@ -151,7 +152,7 @@ class Gibbs:
         return shared + 4 * engine.mix_cells(problem, devices) + scratch + data
 
     def work(self, problem: Problem, devices: Devices) -> int:
-        return problem.item_count * self._breadth(problem, devices)
+        return sum(problem.size.items) * self._breadth(problem, devices)
 
     def _breadth(self, problem: Problem, devices: Devices) -> int:
         """The topics that a unit weighs. A candidate is a scattered read, and costs as much as 32 in a row."""
@@ -170,5 +171,5 @@ class Gibbs:
         """At most a fiftieth of the units, and on a CPU no more than its cache holds."""
         cells = 2**16 if devices.platform == "cpu" else 2**26
         fitting = cells // (32 if self._candidates(problem, devices) else min(problem.observed.model.topics, 256))
-        usual = 1 << max(min(fitting, len(problem.units) // devices.count // 50), 1).bit_length() - 1
-        return min(self.block or usual, len(problem.units))
+        usual = 1 << max(min(fitting, problem.size.units // devices.count // 50), 1).bit_length() - 1
+        return min(self.block or usual, problem.size.units)

@@ -40,14 +40,15 @@ def padded(values: NDArray, length: int) -> NDArray:
 
 def lay_out(problem: Problem, size: int, seed: int, devices: Devices) -> list[Layout]:
     """Blocks of `size` random units, for each device of this process. All have one shape."""
-    split = problem.split(devices.count)
+    split = problem.split(len(devices.own))
     number = max(1, -(-split.most_units // size))
     capacity = roomy(number + 1, fine=number * size > 2**20)
-    widths = [_cheapest_width(np.bincount(each.unit, minlength=len(problem.units))) for each in problem.items]
-    parts = [split.part(shard) for shard in devices.own]
+    lengths = (np.bincount(each.unit, minlength=len(problem.units)) for each in problem.items)
+    widths = [problem.processes.largest(_cheapest_width(each)) for each in lengths]
+    parts = [split.part(shard) for shard in range(split.shards)]
     slots = [_deal(part, size, number, [seed, shard]) for part, shard in zip(parts, devices.own, strict=True)]
     chunked = [
-        _chunk([part.items[index] for part in parts], slots, width, (capacity, size), devices.largest)
+        _chunk([part.items[index] for part in parts], slots, width, (capacity, size), problem.processes.largest)
         for index, width in enumerate(widths)
     ]
     shape = BlockShape(size, tuple(most for most, _ in chunked))

@@ -10,6 +10,7 @@ from jax import Array
 from queryzoo.inference.blocks import Block
 from queryzoo.inference.conditional import Counts, Factors, Parameters, group_of
 from queryzoo.inference.layout import padded, roomy
+from queryzoo.inference.processes import ALONE, Processes
 from queryzoo.inference.sums import NOWHERE, add_rows, read, read_cells
 from queryzoo.zoo.model import Model
 from queryzoo.zoo.observations import Observations
@@ -38,11 +39,11 @@ class Evidence(NamedTuple):
     units: Array
 
 
-def initial_parameters(observed: Observations) -> Parameters:
+def initial_parameters(observed: Observations, processes: Processes = ALONE) -> Parameters:
     """The declared priors, padded with zeros, and families that do not yet tell topics apart."""
     model = observed.model
     priors = [
-        emission.prior.initial(np.bincount(emitted.value, minlength=max(emitted.size, 1)) + 1.0)
+        emission.prior.initial(processes.total(np.bincount(emitted.value, minlength=max(emitted.size, 1))) + 1.0)
         for emission, emitted in zip(model.categoricals, observed.emitted, strict=True)
     ]
     return Parameters(

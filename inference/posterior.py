@@ -46,6 +46,14 @@ class Posterior:
 
         return Memory(self)
 
+    def with_weights(self, seed: int) -> Self:
+        """After the topics, learn how much to copy from each source that the model recalls."""
+        if not self.model.recalls:
+            return self
+        from queryzoo.inference.recall_weights import learn_weights
+
+        return replace(self, weights=learn_weights(self, seed))
+
     def recalls(self, column: str) -> bool:
         """Whether the model may copy a column's values from its training log."""
         declared = any(each.column == column for each in self.model.recalls)

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from queryzoo.inference.processes import ALONE, Processes
 from queryzoo.zoo.observations import Emitted, Observations
 
 
@@ -20,11 +21,22 @@ class Rows(NamedTuple):
         return int(self.group.max(initial=0)) + 1
 
 
+class Size(NamedTuple):
+    """Of the whole fit, over all its processes. Whatever they must choose alike follows from this."""
+
+    users: int
+    sessions: int
+    units: int
+    items: tuple[int, ...]  # Of each categorical.
+
+
 @dataclass(frozen=True)
 class Problem:
-    """Some of the observations' units. `items` has rows for values and groups for conditions."""
+    """Some of this process's units. `items` has rows for values and groups for conditions."""
 
     observed: Observations
+    processes: Processes
+    size: Size
     rows: tuple[Rows, ...]
     units: NDArray[np.int32]  # Their indices in `observed`.
     users: int
@@ -32,20 +44,22 @@ class Problem:
     items: tuple[Emitted, ...]
 
     @classmethod
-    def of(cls, observed: Observations) -> Self:
-        conditional = [each.given is not None for each in observed.model.categoricals]
-        items, rows = zip(*map(_index_rows, observed.emitted, conditional), strict=True)
-        return cls(observed, rows, np.arange(observed.units, dtype=np.int32), observed.users, observed.unit_user, items)
-
-    @property
-    def item_count(self) -> int:
-        return sum(len(each.unit) for each in self.items)
+    def of(cls, observed: Observations, processes: Processes = ALONE) -> Self:
+        emissions = zip(observed.model.categoricals, observed.emitted, strict=True)
+        indexed = [_plain_rows(e) if each.given is None else _paired_rows(e, processes) for each, e in emissions]
+        items, rows = zip(*indexed, strict=True)
+        own = [observed.users, observed.unit_session.max(initial=-1) + 1, observed.units, *(len(e.unit) for e in items)]
+        users, sessions, units, *counts = processes.total(own).tolist()
+        size, every = Size(users, sessions, units, tuple(counts)), np.arange(observed.units, dtype=np.int32)
+        return cls(observed, processes, size, rows, every, observed.users, observed.unit_user, items)
 
     def split(self, shards: int) -> "Split":
         """Deal the users, the heaviest first and to and fro, so that shards have about as many units."""
         heaviest_first = np.argsort(-np.bincount(self.unit_user, minlength=self.users), kind="stable")
         round_, turn = np.divmod(np.argsort(heaviest_first).astype(np.int32), shards)
-        return Split(self, shards, np.where(round_ % 2, shards - 1 - turn, turn)[self.unit_user], round_)
+        shard = np.where(round_ % 2, shards - 1 - turn, turn)[self.unit_user]
+        users, units = -(-self.users // shards), np.bincount(shard, minlength=1).max()
+        return Split(self, shards, shard, round_, self.processes.largest(users), self.processes.largest(units))
 
     def tally(self, topic: NDArray | None, lengths: list[int]) -> list[NDArray[np.int32]]:
         """Counts by topic, in tables of these lengths: of the users, then of each categorical's rows and groups."""
@@ -65,39 +79,40 @@ class Split(NamedTuple):
     shards: int
     unit_shard: NDArray
     user_place: NDArray[np.int32]  # Each user's number within their shard.
-
-    @property
-    def most_units(self) -> int:
-        return int(np.bincount(self.unit_shard, minlength=1).max())
+    most_users: int  # On any device of any process.
+    most_units: int
 
     def part(self, shard: int) -> Problem:
         if self.shards == 1:
-            return self.whole
+            return replace(self.whole, users=self.most_users)
         ours = self.unit_shard == shard
         place = np.cumsum(ours, dtype=np.int32) - 1
         items = [each.where(ours[each.unit]) for each in self.whole.items]
         return replace(
             self.whole,
             units=self.whole.units[ours],
-            users=-(-self.whole.users // self.shards),
+            users=self.most_users,
             unit_user=self.user_place[self.whole.unit_user[ours]],
             items=tuple(each._replace(unit=place[each.unit]) for each in items),
         )
 
 
-def _index_rows(emitted: Emitted, conditional: bool) -> tuple[Emitted, Rows]:
+def _plain_rows(emitted: Emitted) -> tuple[Emitted, Rows]:
+    size = max(emitted.size, 1)
+    return emitted._replace(size=size), Rows(np.arange(size, dtype=np.int32), np.zeros(size, np.int32))
+
+
+def _paired_rows(emitted: Emitted, processes: Processes) -> tuple[Emitted, Rows]:
     """A group that only one unit uses gives every topic the same factor, so its items are left out."""
-    if not conditional:
-        size = max(emitted.size, 1)
-        return emitted._replace(size=size), Rows(np.arange(size, dtype=np.int32), np.zeros(size, np.int32))
-    some_unit = np.zeros(emitted.given.max(initial=0) + 1, np.int32)
+    some_unit = np.full(processes.largest(emitted.given.max(initial=0)) + 1, -1, np.int32)
     some_unit[emitted.given] = emitted.unit
-    shared = np.bincount(emitted.given, some_unit[emitted.given] != emitted.unit, len(some_unit)) > 0
+    several = np.bincount(emitted.given, some_unit[emitted.given] != emitted.unit, len(some_unit)) > 0
+    shared = processes.total(several.astype(np.int32) + (some_unit >= 0)) > 1
     kept = emitted.where(shared[emitted.given])
-    if not len(kept.unit):
-        return _index_rows(kept._replace(size=1), conditional=False)
-    pairs, row = np.unique(kept.pair, return_inverse=True)
-    group = np.cumsum(shared, dtype=np.int32) - 1
+    if not shared.any():
+        return _plain_rows(kept._replace(size=1))
+    own, row = np.unique(kept.pair, return_inverse=True)
+    pairs, group = processes.distinct(own), np.cumsum(shared, dtype=np.int32) - 1
     given, value = np.divmod(pairs, emitted.size)
-    items = Emitted(kept.unit, row.astype(np.int32), group[kept.given], len(pairs))
+    items = Emitted(kept.unit, np.searchsorted(pairs, own).astype(np.int32)[row], group[kept.given], len(pairs))
     return items, Rows(value.astype(np.int32), group[given])

@@ -1,5 +1,6 @@
 """Stochastic variational inference by NumPyro, on minibatches, for every declaration."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -51,10 +52,12 @@ class SVIState(NamedTuple):
     sweep: Array
 
 
-def init(layout: Layout, whole: Problem, start: Start, samples: int) -> SVIState:
-    lengths = [size for rows in whole.rows for size in (len(rows.value), rows.groups)]
-    mix = layout.problem.tally(start.topic, [layout.problem.users, *lengths])[0]
-    tallies = whole.tally(start.topic, [whole.users, *lengths])[1::2]
+def init(layouts: Sequence[Layout], start: Start, samples: int) -> list[SVIState]:
+    """Each device's state. All start from the same tables."""
+    problem = layouts[0].problem
+    lengths = [problem.users, *(size for rows in problem.rows for size in (len(rows.value), rows.groups))]
+    own = [each.problem.tally(start.topic, lengths) for each in layouts]
+    tallies = [problem.processes.total(sum(parts)) for parts in list(zip(*own, strict=True))[1::2]]
 
     def softened(tally: NDArray) -> NDArray:
         counts = tally.astype(np.float32)
@@ -62,13 +65,13 @@ def init(layout: Layout, whole: Problem, start: Start, samples: int) -> SVIState
 
     tables = []
     for emission, rows, tally, prior in zip(
-        whole.observed.model.categoricals, whole.rows, tallies, start.parameters.priors, strict=True
+        problem.observed.model.categoricals, problem.rows, tallies, start.parameters.priors, strict=True
     ):
         concentration = np.asarray(prior_of(emission, rows, rows.groups, prior).concentration)
         tables.append(np.pad(softened(tally), [(0, len(concentration) - len(tally)), (0, 0)]) + concentration[:, None])
-    counts: Any = softened(mix) + start.parameters.mix_prior, tuple(tables)
-    unfilled: Any = np.zeros((samples, len(layout.blocks.joined.user)), np.int16), np.int32(0)
-    return SVIState(PseudoCounts(*counts), start.parameters, *unfilled)
+    unfilled: Any = np.zeros((samples, len(layouts[0].blocks.joined.user)), np.int16), np.int32(0)
+    counts: Any = [(softened(mix) + start.parameters.mix_prior, tuple(tables)) for mix, *_ in own]
+    return [SVIState(PseudoCounts(*each), start.parameters, *unfilled) for each in counts]
 
 
 def step(data: SVIData, key: Array, state: SVIState) -> tuple[SVIState, Info]:
@@ -163,14 +166,8 @@ class SVI:
         layouts = lay_out(problem, self._batch(problem, devices), seed, devices)
         step_size = np.float32(self.step_size or 1 - KEPT_PER_SWEEP ** (1 / layouts[0].blocks.number))
         groups = tuple(each.groups for each in problem.rows)
-        parts = [
-            (
-                SVIData(model, devices, each.blocks, problem.rows, schedule, step_size, groups),
-                init(each, problem, start, samples),
-            )
-            for each in layouts
-        ]
-        return Plan.of(step, parts, schedule, layouts, devices)
+        data = [SVIData(model, devices, each.blocks, problem.rows, schedule, step_size, groups) for each in layouts]
+        return Plan.of(step, data, init(layouts, start, samples), schedule, layouts, devices)
 
     def memory(self, problem: Problem, devices: Devices) -> int:
         scratch = 16 * (2 + engine.items_per_unit(problem)) * self._batch(problem, devices)
@@ -179,11 +176,11 @@ class SVI:
         return 32 * cells + int(scratch) * problem.observed.model.topics + data
 
     def work(self, problem: Problem, devices: Devices) -> int:
-        share = self._batch(problem, devices) * devices.count / len(problem.units)
-        return int(share * problem.item_count) * problem.observed.model.topics
+        share = self._batch(problem, devices) * devices.count / problem.size.units
+        return int(share * sum(problem.size.items)) * problem.observed.model.topics
 
     def _batch(self, problem: Problem, devices: Devices) -> int:
         """An eighth of the units. Each step passes over all parameters, so a batch may grow as large as they are."""
-        rows = sum(len(each.value) for each in problem.rows) + problem.users // devices.count
-        usual = min(-(-len(problem.units) // devices.count // 8), max(2**16, rows // 2))
-        return min(self.batch or usual, len(problem.units))
+        rows = sum(len(each.value) for each in problem.rows) + problem.size.users // devices.count
+        usual = min(-(-problem.size.units // devices.count // 8), max(2**16, rows // 2))
+        return min(self.batch or usual, problem.size.units)

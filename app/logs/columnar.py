@@ -5,18 +5,18 @@ preparing a mid-sized log. These go through buffers instead.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from queryzoo.cells import text, texts
+from queryzoo.cells import Column, text, texts
 from queryzoo.zoo.corpus import Ids
+from queryzoo.zoo.errors import QueryzooError
 
 Mask = NDArray[np.bool_]
-Text: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def to_arrow(values: NDArray) -> pa.Array:
@@ -24,7 +24,7 @@ def to_arrow(values: NDArray) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(data)])
 
 
-def to_numpy(values: pa.Array | pa.ChunkedArray, missing: float = -1) -> NDArray:
+def to_numpy(values: Column, missing: float = -1) -> NDArray:
     """Numbers or truth values, with `missing` for a null number and False for a null truth value."""
     if pa.types.is_boolean(values.type):
         return to_numpy(values.cast(pa.int8())) > 0
@@ -36,17 +36,30 @@ def to_numpy(values: pa.Array | pa.ChunkedArray, missing: float = -1) -> NDArray
     return np.from_dlpack(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values)
 
 
+def to_bytes(values: pa.Array) -> tuple[Ids, NDArray[np.uint8]]:
+    """Text as the places where its values end, and their UTF-8."""
+    _, offsets, data = pa.concat_arrays([values]).buffers()
+    ends = np.frombuffer(offsets, np.int32, len(values) + 1) if len(values) else np.zeros(1, np.int32)
+    return ends, np.frombuffer(data or b"", np.uint8, ends[-1])
+
+
+def from_bytes(ends: Ids, data: NDArray[np.uint8]) -> pa.Array:
+    values = pa.StringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(data))
+    values.validate(full=True)
+    return values
+
+
 def release_memory() -> None:
     """Hand back what Arrow has freed but holds on to, which NumPy cannot reuse."""
     if pa.total_allocated_bytes() > 2**27:  # Below that, fetching it again costs more than it saves.
         pa.default_memory_pool().release_unused()
 
 
-def take(values: Text, ids: NDArray) -> Text:
+def take(values: Column, ids: NDArray) -> Column:
     return values.take(to_arrow(ids))
 
 
-def find(values: Text, among: pa.Array) -> Ids:
+def find(values: Column, among: pa.Array) -> Ids:
     """Each value's first position in `among`, or -1."""
     return to_numpy(pc.index_in(values, value_set=among))
 
@@ -79,9 +92,12 @@ class Coded(NamedTuple):
         return take(pa.concat_arrays([self.names, texts([""])]), np.where(self.codes < 0, len(self.names), self.codes))
 
 
-def encode(values: Text, *, ordered: bool = True) -> Coded:
+def encode(values: Column, *, ordered: bool = True) -> Coded:
     """Code text; null and "" get -1. Ordered names run from short to long, so 9 precedes 10 whatever the row order."""
-    encoded = pc.dictionary_encode(values.cast(pa.string()))
+    try:
+        encoded = pc.dictionary_encode(values.cast(pa.string()))
+    except pa.ArrowCapacityError as error:
+        raise QueryzooError("A column has over 2 GB of distinct values. Use a sample of the users.") from error
     chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
     names = chunks[-1].dictionary if chunks else texts([])
     release_memory()
@@ -168,6 +184,8 @@ class Lists(NamedTuple):
         """The lists of these owners, in this order. The owner -1 has an empty list."""
         sizes = tally(self.owner, self.owners + 1)
         starts, sizes = (np.cumsum(sizes, dtype=np.int32) - sizes)[owners], sizes[owners]
+        if sizes.sum(dtype=np.int64) >= 2**31:
+            raise QueryzooError("The log has more than 2.1 billion terms. Use a sample of the users.")
         source = np.repeat(starts - (np.cumsum(sizes, dtype=np.int32) - sizes), sizes)
         source += np.arange(len(source), dtype=np.int32)
         value = self.value[source]

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from queryzoo.cells import as_text, find_column, texts
+from queryzoo.inference.processes import ALONE, Processes
 from queryzoo.logs.columnar import Coded, changes, encode, find, joint, lookup, take, to_numpy
 from queryzoo.logs.settings import Preparation
 from queryzoo.zoo.corpus import Column, CorpusArrays, Ids, Measure
@@ -46,6 +47,7 @@ class Corpus:
     own_users: Coded | None = None
     simulated: bool = False  # No real person is in it.
     exported: bool = False  # Each session is one count of something that several people did.
+    processes: Processes = ALONE  # Among several, this corpus has one's users alone.
 
     def user_codes(self) -> Coded:
         """Each session's user in the log's own numbering, which `in_ids` leaves alone."""
@@ -97,10 +99,10 @@ class Corpus:
         arrays = replace(corpus.arrays, users=len(users), session_user=lookup(user, self.arrays.session_user))
         return replace(corpus, arrays=arrays, users=users, own_users=self.user_codes())
 
-    def extends(self, earlier: "Corpus") -> bool:
-        """Whether every user and value of an earlier corpus has the same id here."""
-        pairs = [(self.vocabularies.get(name, texts([])), names) for name, names in earlier.vocabularies.items()]
-        return all(ours[: len(theirs)].equals(theirs) for ours, theirs in [(self.users, earlier.users), *pairs])
+    def extends(self, earlier: "Corpus", columns: Iterable[str]) -> bool:
+        """Whether every value of these columns in an earlier corpus has the same id here."""
+        pairs = [[each.vocabularies.get(name, texts([])) for each in (self, earlier)] for name in columns]
+        return all(ours[: len(theirs)].equals(theirs) for ours, theirs in pairs)
 
     def summary(self) -> str:
         """Sizes, then what was dropped or left out."""

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from queryzoo.cells import texts
+from queryzoo.inference.processes import ALONE, Processes
 from queryzoo.logs.assemble import Draft, add_terms, assemble
 from queryzoo.logs.columnar import Coded, to_arrow
 from queryzoo.logs.corpus import Corpus
@@ -20,6 +21,7 @@ from queryzoo.logs.prune import prune
 from queryzoo.logs.rows import Rows, sort_rows
 from queryzoo.logs.settings import Preparation, Synonyms, session_settings
 from queryzoo.logs.terms import guess_language, resolve_stopwords
+from queryzoo.logs.together import numbered_apart, told, with_common_ids
 from queryzoo.logs.urls import code_clicks
 from queryzoo.words import language_code
 from queryzoo.zoo.corpus import Column, Ids
@@ -41,6 +43,7 @@ def prepare(
     min_count: int | None = None,
     clicks: str | None = None,
     keep_robots: bool = False,
+    processes: Processes = ALONE,
 ) -> Corpus:
     """Cut a log into sessions and its queries into terms.
 
@@ -56,6 +59,7 @@ def prepare(
         min_count: Rarer terms and URLs are left out. The default is 2, or 1 for a small log.
         clicks: "host" or "url". The default is "host", unless nearly all clicks go to one host.
         keep_robots: Keep the users who search as no person does.
+        processes: For a fit that spans machines, `Processes.present()`. Each prepares its own `share` of the log.
     """
     tokenized = _is_documents(log) and not any(isinstance(document, str) for document in log)
     log = _as_log(log, ReadOptions())
@@ -69,14 +73,17 @@ def prepare(
         keep_robots=keep_robots,
     )
     rows, targets, clicks = _code(log, settings, clicks)
+    if (agreed := told(processes, clicks)[0]) != clicks:
+        targets, clicks = code_clicks(log, agreed)
     needs_language = settings.tokenizer == "unicode" or settings.method == "reformulation" or stopwords == "auto"
     if needs_language and not language:
-        settings = replace(settings, language=guess_language(rows.query.names))
+        settings = replace(settings, language=told(processes, guess_language(rows.query.names))[0])
     settings = replace(settings, stopwords=resolve_stopwords(stopwords, settings.language), clicks=clicks)
     draft = assemble(log, rows, targets, settings)
     del rows, targets
-    draft = add_terms(draft)
-    if min_count is None and _can_spare_rare(draft.corpus.arrays.columns["term"]):
+    draft = add_terms(draft._replace(corpus=numbered_apart(replace(draft.corpus, processes=processes))))
+    draft = draft._replace(corpus=with_common_ids(draft.corpus, ["term", "url"]))
+    if min_count is None and _can_spare_rare(draft.corpus.arrays.columns["term"], processes):
         draft = draft._replace(corpus=replace(draft.corpus, preparation=replace(settings, min_count=2)))
     # Whoever asks for a minimum of 1 is promised every term, a robot's too.
     corpus = prune(draft, {"term": draft.corpus.vocabularies["term"]} if min_count == 1 else {})
@@ -108,8 +115,8 @@ def extend(corpus: Corpus, log: Any) -> tuple[Corpus, Ids]:
     return merge(corpus, later)
 
 
-def _can_spare_rare(terms: Column) -> bool:
-    return len(terms.value) >= max(LARGE, 2 * terms.size)
+def _can_spare_rare(terms: Column, processes: Processes) -> bool:
+    return processes.stacked(len(terms.value)).sum() >= max(LARGE, 2 * terms.size)
 
 
 def _draft(log: Any, settings: Preparation, *, keep_stray_dates: bool = False) -> Draft:

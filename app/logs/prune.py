@@ -38,7 +38,8 @@ def prune(draft: Draft, known: Mapping[str, pa.Array]) -> Corpus:
 
 def _frequent(corpus: Corpus, name: str, counted: Mask, known: pa.Array | None) -> Mask:
     search, value, size = corpus.arrays.columns[name]
-    frequent = tally(value[counted[search]], size) >= (1 if name == "query" else corpus.preparation.min_count)
+    times = tally(value[counted[search]], size)
+    frequent = times > 0 if name == "query" else corpus.processes.total(times) >= corpus.preparation.min_count
     return frequent if known is None else frequent | (find(corpus.vocabularies[name], known) >= 0)
 
 

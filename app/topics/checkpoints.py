@@ -26,14 +26,14 @@ class Checkpoints:
     """Each process keeps its own share, and its previous one until every process has written the next."""
 
     def __init__(self, folder: Path, job: Job) -> None:
-        self.folder, self.job = folder, job
+        self.folder, self.job, self.processes = folder, job, job.devices.processes
         self.due, self.interrupted = time.monotonic() + EVERY_SECONDS, False
 
     def resume(self) -> Run | None:
         """The latest run that all processes have."""
         own = {checkpoint.steps_in(path, self.job.identity): path for path in self._own()}
-        steps = -self.job.devices.largest(-max(own, default=0))
-        if self.job.devices.largest(steps not in own):
+        steps = -self.processes.largest(-max(own, default=0))
+        if self.processes.largest(steps not in own):
             notes.info(f"There is no checkpoint in {self.folder}, so the fit starts from the beginning.")
             return None
         notes.info(f"Resuming after sweep {steps} of {self.job.sweeps}.")
@@ -43,7 +43,7 @@ class Checkpoints:
 
     def observe(self, run: Run) -> None:
         wanted = 2 if self.interrupted else int(time.monotonic() >= self.due and not run.converged)
-        if not (wanted := self.job.devices.largest(wanted)):
+        if not (wanted := self.processes.largest(wanted)):
             return
         started = time.monotonic()
         written = self._write(run)
@@ -71,10 +71,10 @@ class Checkpoints:
             signal.signal(signal.SIGINT, usual)
 
     def _own(self) -> list[Path]:
-        return list(self.folder.glob(f"checkpoint-{jax.process_index()}-*.npz"))
+        return list(self.folder.glob(f"checkpoint-{self.processes.number}-*.npz"))
 
     def _write(self, run: Run) -> bool:
-        path, failed = self.folder / f"checkpoint-{jax.process_index()}-{run.steps}.npz", False
+        path, failed = self.folder / f"checkpoint-{self.processes.number}-{run.steps}.npz", False
         try:
             make_folder(self.folder)
             with replacing(path) as scratch, scratch.open("wb") as file:
@@ -82,7 +82,7 @@ class Checkpoints:
         except OSError as error:
             notes.warning(f"No checkpoint could be written in {self.folder}: {error.strerror}.")
             failed = True
-        if self.job.devices.largest(failed):
+        if self.processes.largest(failed):
             path.unlink(missing_ok=True)
             return False
         for older in set(self._own()) - {path}:

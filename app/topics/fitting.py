@@ -2,18 +2,21 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-import jax
+import numpy as np
 
 from queryzoo.inference.devices import Devices
 from queryzoo.inference.driver import Run
 from queryzoo.inference.engine import Engine
 from queryzoo.inference.fit import Job
-from queryzoo.logs.columnar import release_memory
+from queryzoo.inference.processes import ALONE
+from queryzoo.logs.columnar import find, release_memory
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.prepare import extend, prepare
+from queryzoo.logs.together import joined, with_common_ids
 from queryzoo.topics.checkpoints import Checkpoints, remove_checkpoints
 from queryzoo.topics.fitted import Fitted
 from queryzoo.topics.folders import check_folder
@@ -23,6 +26,7 @@ from queryzoo.zoo.ica import ICA
 from queryzoo.zoo.model import Model
 
 if TYPE_CHECKING:
+    from queryzoo.inference.predictive import Predictive
     from queryzoo.inference.separation import Separation
 
 notes = logging.getLogger(__name__)
@@ -85,16 +89,21 @@ def fit(
         check_folder(Path(output))
     corpus = corpus_for(model, corpus)
     release_memory()
-    if start is not None and not corpus.extends(start.corpus):
-        raise QueryzooError("A fit can start only from a model of the same log. To add another log, use `update`.")
-    earlier = start.predictive if start else None
-    chosen = Devices.choose(device, devices)
+    processes, earlier = corpus.processes, _starting_point(start, corpus) if start else None
+    chosen = Devices.choose(device, devices, processes)
     job = Job.of(model, corpus.arrays, engine, seed=seed, start=earlier, devices=chosen)
-    fitted = Fitted(corpus, job.posterior(_run(job, output, resume, progress)))
-    if output is not None and jax.process_index() == 0:
-        fitted.save(output)
+    posterior = job.posterior(_run(job, output, resume, progress))
+    del job
+    if processes != ALONE:
+        corpus = joined(corpus, common={"term", "url", *model.categories})
+        posterior = replace(
+            posterior, corpus=corpus.arrays, samples=np.stack([*map(processes.joined, posterior.samples)])
+        )
+    fitted = Fitted(corpus, posterior.with_weights(seed) if processes.number == 0 else posterior)
     if output is not None:
-        job.devices.largest(0)  # No process lets go of its checkpoint before the model is saved.
+        if processes.number == 0:
+            fitted.save(output)
+        processes.largest(0)  # No process lets go of its checkpoint before the model is saved.
         remove_checkpoints(Path(output))
     return fitted
 
@@ -123,7 +132,18 @@ def corpus_for(model: Model, corpus: Any) -> Corpus:
     if not isinstance(corpus, Corpus):
         corpus = prepare(corpus)
         notes.info(corpus.summary())
-    return corpus.with_declared(model.categories, model.numbers)
+    further = [name for name in model.categories if name not in ("term", "url")]  # Those two have common ids already.
+    return with_common_ids(corpus.with_declared(model.categories, model.numbers), further)
+
+
+def _starting_point(start: Fitted, corpus: Corpus) -> "Predictive":
+    """An earlier fit's predictions, with its users numbered as in the corpus."""
+    if not corpus.extends(start.corpus, start.model.categories):
+        raise QueryzooError("A fit can start only from a model of the same log. To add another log, use `update`.")
+    earlier, users = start.predictive, start.corpus.users
+    if corpus.users[: len(users)].equals(users):
+        return earlier
+    return replace(earlier, mix=earlier.mix.grouped(find(users, corpus.users)[earlier.mix.keys]))
 
 
 def _run(job: Job, output: str | Path | None, resume: bool, progress: bool | None) -> Run:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from queryzoo.inference.conditional import Parameters
 from queryzoo.inference.engine import Info
 from queryzoo.inference.posterior import Posterior
+from queryzoo.logs.columnar import from_bytes, to_bytes
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.settings import Preparation
 from queryzoo.output import replacing
@@ -34,9 +35,7 @@ def save(corpus: Corpus, posterior: Posterior, path: Path) -> None:
         return name
 
     def stored_text(values: pa.Array) -> list[str]:
-        _, offsets, data = pa.concat_arrays([values]).buffers()
-        ends = np.frombuffer(offsets, np.int32, len(values) + 1) if len(values) else np.zeros(1, np.int32)
-        return [stored(ends), stored(np.frombuffer(data or b"", np.uint8, ends[-1]))]
+        return list(map(stored, to_bytes(values)))
 
     own, parameters = corpus.arrays, posterior.parameters
     manifest: dict[str, Any] = {
@@ -105,10 +104,7 @@ def _assembled(manifest: dict[str, Any], arrays: Any) -> tuple[Corpus, Posterior
         return tuple(arrays[name] for name in names)
 
     def text(names: list[str]) -> pa.Array:
-        ends, data = each(names)
-        values = pa.StringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(data))
-        values.validate(full=True)
-        return values
+        return from_bytes(*each(names))
 
     users, vocabularies = text(manifest["users"]), {n: text(v) for n, v in manifest["vocabularies"].items()}
     session_user, search_session, search_clicks = each(manifest["sessions"])

@@ -53,8 +53,8 @@ def command(
 
     check_folder(Path(output))
     earlier = qz.load(start) if start else None
-    with joined(coordinator, processes, process_id) as leading:
-        declared, corpus = prepared_for(model, topics, logs, reading, preparing)
+    with joined(coordinator, processes, process_id) as everyone:
+        declared, corpus = prepared_for(model, topics, logs, reading, preparing, everyone)
         qz.fit(declared, corpus, start=earlier, output=output, resume=resume, progress=True, **fitting)
-    if leading:
+    if everyone.number == 0:
         notes.info(f"Saved {declared.topics} topics in {output}. See them with: queryzoo topics {output}")
