@@ -2,9 +2,10 @@
 
 import csv
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial, reduce
 from typing import TextIO
 
 import pyarrow as pa
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from queryzoo.cells import count, distinct_names, find_header, text, texts, tidy
+from queryzoo.limits import read_line
 from queryzoo.zoo.errors import QueryzooError
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
@@ -19,32 +21,50 @@ BLOCK = 1 << 21  # Characters parsed at a time.
 HEADER_LINES = 50
 LONGEST_QUOTED = 1 << 17
 HIDDEN = "\0"  # Stands in for a quoted cell while its block is split.
+UNSEEN = (HIDDEN, "\ufeff", "\x1a")  # Joining files leaves byte-order and end-of-file marks among the rows.
+RULE = r"^[-+=:|,;\s]*---[-+=:|,;\s]*$"
+# What Markdown and database clients put around a table.
+FRAME = r"^\s*(```\w*|\+-[-+]*\+|\(\d+ rows?( affected)?\)|\d+ rows? (in set|selected)[^\x00]*)\s*$"
+COMMENT = r"^(#([ #-][^\x00]*)?|sep=.)$"
+Parsed = tuple[pa.Table, int]  # Rows, and the number of lines that were comments or frames.
 
 
 def read_delimited(
-    file: TextIO, expected: Iterable[str], names: Sequence[str] = ()
-) -> tuple[Iterator[pa.Table], str, int]:
-    """The cells as batches of text, the separator, and the number of lines above the header.
+    file: TextIO, expected: Iterable[str], names: Sequence[str], dropped: Counter[str]
+) -> tuple[Iterator[pa.Table], str]:
+    """The cells as batches of text, and the separator. Lines that hold no row are counted in `dropped`.
 
     With `names` the file is tab-separated and has no header.
     """
-    head = [file.readline() for _ in range(HEADER_LINES)]
-    separator, above = "\t", 0
+    head = [read_line(file) for _ in range(HEADER_LINES)]
+    separator, titles = "\t", []
     if not names:
         separator, above, names = _header(head, list(expected))
-        head = head[above + 1 :]
+        titles, head = [line.rstrip("\n") for line in head[:above] if line.strip()], head[above + 1 :]
+        dropped["above the header"] += above
+        if head and re.match(RULE, head[0][:10_000]):
+            dropped["comment or frame"] += bool(head.pop(0))
     schema = pa.schema(dict.fromkeys(distinct_names(names), pa.string()))
-    return _batches(_blocks(file, "".join(head), separator), separator, schema), separator, above
+
+    def batches() -> Iterator[pa.Table]:
+        yield pa.Table.from_batches([], schema)
+        blocks = _blocks(file, "".join(head), separator)
+        for batch, remarks in _ahead(partial(_parse, separator=separator, schema=schema, titles=titles), blocks):
+            dropped["comment or frame"] += remarks
+            yield batch
+
+    return batches(), separator
 
 
-def _batches(blocks: Iterable[str], separator: str, schema: pa.Schema) -> Iterator[pa.Table]:
-    parts: deque[Future[pa.Table]] = deque()
-    with ThreadPoolExecutor(2) as pool:  # Blocks are parsed while the next one is decompressed.
+def _ahead(parse: Callable[[str], Parsed], blocks: Iterable[str]) -> Iterator[Parsed]:
+    """Parse blocks while the next one is decompressed. `Executor.map` would read them all first."""
+    parts: deque[Future[Parsed]] = deque()
+    with ThreadPoolExecutor(2) as pool:
         for block in blocks:
-            parts.append(pool.submit(_parse, block, separator, schema))
+            parts.append(pool.submit(parse, block))
             if len(parts) > 2:
                 yield parts.popleft().result()
-    yield from (part.result() for part in parts) if parts else [pa.Table.from_batches([], schema)]
+    yield from (part.result() for part in parts)
 
 
 def _header(head: list[str], expected: list[str]) -> tuple[str, int, list[str]]:
@@ -67,19 +87,43 @@ def _opened(separator: str) -> str:
 def _blocks(file: TextIO, start: str, separator: str) -> Iterator[str]:
     """Runs of whole lines that do not end inside a quoted cell."""
     unclosed = re.compile(_opened(separator) + r"\Z")
-    while block := start + file.read(BLOCK) + file.readline():
+    while block := start + file.read(BLOCK) + read_line(file):
         block, start = block[:-LONGEST_QUOTED], block[-LONGEST_QUOTED:]
-        while unclosed.search(start, max(0, len(start) - LONGEST_QUOTED)) and (line := file.readline()):
+        while unclosed.search(start, max(0, len(start) - LONGEST_QUOTED)) and (line := read_line(file)):
             start += line
-        yield (block + start).replace(HIDDEN, "")
+            if len(start) > 3 * LONGEST_QUOTED:  # Too long for a cell: the quotes were never meant to close.
+                break
+        yield reduce(lambda lines, mark: lines.replace(mark, ""), UNSEEN, block + start)
         start = ""
 
 
-def _parse(block: str, separator: str, schema: pa.Schema) -> pa.Table:
+def _parse(block: str, separator: str, schema: pa.Schema, titles: list[str]) -> Parsed:
+    has_formulas = '="' in block
     block, quoted = _hide_quoted(block, separator)
-    columns = None if quoted else _split_even(block, separator, schema)
-    columns = columns or _split_any(block, separator, len(schema), quoted)
-    return pa.Table.from_arrays([tidy(column) for column in columns], schema=schema)
+    columns = None if quoted or len(schema) == 1 else _split_even(block, separator, schema)
+    remarks = 0
+    if columns is None:
+        lines = pc.split_pattern(texts([block.removesuffix("\n").replace(" " + HIDDEN, HIDDEN)]), "\n").flatten()
+        is_remark = _are_remarks(lines, separator, len(schema), titles)
+        remarks = count(is_remark)
+        columns = _split_any(lines.filter(pc.invert(is_remark)), separator, len(schema), quoted)
+    if has_formulas:  # Exports for Excel write ="007" to keep its zeros.
+        columns = [pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1") for column in columns]
+    return pa.Table.from_arrays([tidy(column) for column in columns], schema=schema), remarks
+
+
+def _are_remarks(lines: pa.Array, separator: str, width: int, titles: list[str]) -> pa.Array:
+    """Frames and, where they do not have the width of a row, comments, titles and a labelled grand total."""
+    frames = pc.match_substring_regex(lines, FRAME)
+    if width == 1:
+        return frames
+    total = rf"^[{separator}][\d.{separator}]+Grand total$"
+    found = pc.or_(pc.match_substring_regex(lines, f"{COMMENT}|{total}"), pc.is_in(lines, texts(titles)))
+    if count(found):
+        found = pc.and_not(
+            found, pc.equal(pc.count_substring(lines, separator).cast(pa.string()), text(str(width - 1)))
+        )
+    return pc.or_(frames, found)
 
 
 def _hide_quoted(block: str, separator: str) -> tuple[str, list[str]]:
@@ -114,10 +158,9 @@ def _split_even(block: str, separator: str, schema: pa.Schema) -> list[pa.Chunke
         return None
 
 
-def _split_any(block: str, separator: str, width: int, quoted: list[str]) -> list[pa.Array]:
+def _split_any(lines: pa.Array, separator: str, width: int, quoted: list[str]) -> list[pa.Array]:
     """Pad short rows, put the quoted cells back, and refuse a row that has more values than the header."""
-    padded = block.removesuffix("\n").replace(" " + HIDDEN, HIDDEN).replace("\n", separator * width + "\n")
-    lines = pc.split_pattern(texts([padded + separator * width]), "\n").flatten()
+    lines = pc.binary_join_element_wise(lines, text(separator * width), text(""))
     rows = pc.split_pattern(lines, separator, max_splits=width)
     cells = rows.flatten()
     if quoted:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import IO, Any, TextIO
@@ -11,26 +12,41 @@ import pyarrow.compute as pc
 
 from queryzoo.cells import distinct_names, find_header, name_key, query_arrow, texts, tidy
 from queryzoo.delimited import HEADER_LINES
+from queryzoo.limits import check_room, read_line
 from queryzoo.zoo.errors import QueryzooError
 
-BLOCK = 1 << 24
+BLOCK = 1 << 22  # Characters of JSON Lines flattened at a time.
+RECORDS = 1 << 15  # The same for the records of a document.
+DOCUMENT_BYTES, SHEET_BYTES = 4, 2  # The least memory that parsing takes, for a character of JSON or of a sheet's XML.
 WIDEST_OBJECT = 200  # A nested object with more keys is a mapping, not a group of columns, and stays JSON.
 
 
-def read_json(file: TextIO, expected: Iterable[str]) -> Iterator[pa.Table]:
+def read_json(file: TextIO, expected: Iterable[str], free: int) -> Iterator[pa.Table]:
     """JSON Lines, or one document that holds a list of objects. Nested fields get dotted names."""
-    start = file.read(BLOCK) + file.readline()
-    first, _, others = start.strip().partition("\n")
+    start = file.read(BLOCK)
+    first, _, others = _unfenced(start).strip().partition("\n")
     blocks: Iterable[str]
     if first.startswith("{") and first.rstrip().endswith("}") and others:
-        blocks = chain([start], iter(lambda: file.read(BLOCK) + file.readline(), ""))
+        blocks = map(_unfenced, chain([start + read_line(file)], iter(lambda: file.read(BLOCK) + read_line(file), "")))
     else:
-        records = _records(start + file.read(), set(map(name_key, expected)))
-        blocks = ["\n".join(map(json.dumps, records))]
+        records = _records(_unfenced(_whole(file, start, free)), set(map(name_key, expected)))
+        blocks = ("\n".join(map(json.dumps, records[at : at + RECORDS])) for at in range(0, len(records), RECORDS))
     line = 1
     for block in blocks:
         yield _flatten(tidy(pc.split_pattern(texts([block.removesuffix("\n")]), "\n").flatten()), line)
         line += block.count("\n")
+
+
+def _unfenced(text: str) -> str:
+    return re.sub(r"(?m)^```\w*$", "", text) if "```" in text else text
+
+
+def _whole(file: TextIO, start: str, free: int) -> str:
+    blocks = [start]
+    while block := file.read(BLOCK):
+        check_room(DOCUMENT_BYTES * BLOCK * len(blocks), free, "Save it as JSON Lines, which is read in pieces.")
+        blocks.append(block)
+    return "".join(blocks)
 
 
 def _records(document: str, expected: set[str]) -> list[Any]:
@@ -80,25 +96,29 @@ def _leaves(fields: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tupl
             yield (*path, key)
 
 
-def read_workbook(file: IO[bytes], expected: Sequence[str]) -> tuple[pa.Table, str, int]:
+def read_workbook(file: IO[bytes], expected: Sequence[str], free: int) -> tuple[pa.Table, str, int]:
     """The sheet whose header has the most expected names, its name, and the number of rows above that header."""
     from python_calamine import CalamineError, CalamineWorkbook
 
+    if zipfile.is_zipfile(file):
+        parts = [part for part in zipfile.ZipFile(file).infolist() if part.filename.endswith(".xml")]
+        check_room(SHEET_BYTES * sum(part.file_size for part in parts), free, "Save the log's sheet as .csv.")
+    file.seek(0)
     try:
         book = CalamineWorkbook.from_filelike(file)
-        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
     except CalamineError as error:
-        raise QueryzooError(f"it is not a spreadsheet ({error}). Unzip it, or save it as .xlsx or .csv.") from error
+        raise QueryzooError(f"it cannot be opened as a spreadsheet ({error}). Save the log's sheet as .csv.") from error
     headers = {
-        name: find_header([list(map(_spell, row)) for row in rows[:HEADER_LINES]], expected)
-        for name, rows in sheets.items()
-        if rows
+        name: find_header([list(map(_spell, row)) for row in sheet.to_python(nrows=HEADER_LINES)], expected)
+        for name, sheet in sheets.items()
+        if sheet.height
     }
     if not headers:
         return pa.table({}), "", 0
     name = max(headers, key=lambda name: headers[name][0])
     above = headers[name][1]
-    header, *rows = sheets[name][above:]
+    header, *rows = sheets[name].to_python()[above:]
     columns = [tidy(texts(_spell(row[place]) for row in rows)) for place in range(len(header))]
     return pa.table(columns, distinct_names(list(map(_spell, header)))), name, above
 

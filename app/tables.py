@@ -1,35 +1,30 @@
 """The one reader and the one writer of tables."""
 
-import codecs
 import gzip
-import io
 import sys
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from functools import reduce
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from queryzoo.cells import as_text, count, distinct_names, find_column, keep_rows, query_arrow, text, texts, tidy
 from queryzoo.delimited import SEPARATORS, read_delimited
+from queryzoo.limits import Budget
 from queryzoo.output import replacing
 from queryzoo.records import read_json, read_workbook
+from queryzoo.streams import SIGNATURES, decoded, first_line, open_bytes, open_stored, unpacked
 from queryzoo.zoo.errors import QueryzooError
 
-__all__ = ["check_table_name", "find_column", "read_table", "write_table"]
+__all__ = ["check_table_name", "decoded", "find_column", "first_line", "open_bytes", "read_table", "write_table"]
 
 FORMATS = ("csv", "tsv", "parquet", "jsonl", "json", "xlsx")
-SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
 OUTPUTS = (".csv", ".tsv", ".parquet", ".jsonl")
 BATCH = 1 << 17  # Rows converted at a time, which keeps text far below the 2 GB that one Arrow array holds.
-
-
-class EncodingError(QueryzooError):
-    """The bytes are not text in the encoding that was tried."""
 
 
 class Loaded(NamedTuple):
@@ -37,11 +32,11 @@ class Loaded(NamedTuple):
 
     table: pa.Table
     layout: str
-    dropped: dict[str, int]
+    dropped: Counter[str]
 
 
 def read_table(path: str | Path, *, encoding: str | None = None, expected: Iterable[str] = ()) -> pa.Table:
-    """Read delimited text, JSON, Parquet or a spreadsheet, gzipped or not, as trimmed text. Empty cells are null.
+    """Read delimited text, JSON, Parquet or a spreadsheet, packed or not, as trimmed text. Empty cells are null.
 
     The header is the early row with the most `expected` names, so that titles above it are skipped.
     """
@@ -57,51 +52,46 @@ def load_table(
     expected: Sequence[str] = (),
     names: Sequence[str] = (),
     sieve: Callable[[pa.Table], pa.Table] | None = None,
+    budget: Budget | None = None,
 ) -> Loaded:
     """`read_table`, with an account of what it did.
 
     `names` are the columns of tab-separated text with no header. `sieve` gives what to keep of each batch of rows.
     """
-    above = empty = 0
+    budget = budget or Budget()
+    budget.start_file()
+    dropped: Counter[str] = Counter()
     batches: Iterable[pa.Table]
-    with open_bytes(path) as file:
+    rows = seen = 0
+    with open_stored(path) as stored:
+        file = unpacked(stored)
         format = SIGNATURES.get(file.peek(4)[:4], format)
         if format == "parquet":
-            batches, layout = _parquet_batches(file), "Parquet"
+            from pyarrow.parquet import ParquetFile
+
+            parquet = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            rows, layout = parquet.metadata.num_rows, "Parquet"
+            batches = map(from_frame, parquet.iter_batches(BATCH) if rows else [parquet.read()])
         elif format == "xlsx":
-            table, sheet, above = read_workbook(file, expected)
-            batches, layout = [table], f"a spreadsheet, sheet {sheet!r}"
+            table, sheet, dropped["above the header"] = read_workbook(file, expected, budget.free)
+            batches, rows, layout = [table], len(table), f"a spreadsheet, sheet {sheet!r}"
         elif format in ("json", "jsonl") or (format is None and not names and _is_json(path, file)):
-            batches, layout = read_json(decoded(file, encoding), expected), "JSON records"
+            batches, layout = read_json(decoded(file, encoding), expected, budget.free), "JSON records"
         else:
-            batches, separator, above = read_delimited(decoded(file, encoding), expected, names)
+            batches, separator = read_delimited(decoded(file, encoding), expected, names, dropped)
             layout = f"text separated by {SEPARATORS[separator]}"
         kept = []
         for batch in batches:
+            seen += len(batch)
             if batch.num_columns and format != "parquet":
                 filled = reduce(pc.or_, map(pc.is_valid, batch.columns))
-                empty += len(batch) - count(filled)
+                dropped["empty line"] += len(batch) - count(filled)
                 batch = keep_rows(batch, filled)
             kept.append(sieve(batch) if sieve else batch)
-        if not (table := pa.concat_tables(kept, promote_options="default")).num_columns:
+            budget.spend(kept[-1], seen / rows if rows else stored.tell() / (path.stat().st_size or 1))
+        if not any(batch.num_columns for batch in kept):
             raise QueryzooError("it is empty. Export it again.")
-    return Loaded(table, layout, {why: n for why, n in {"above the header": above, "empty line": empty}.items() if n})
-
-
-def _parquet_batches(file: Any) -> Iterator[pa.Table]:
-    from pyarrow.parquet import ParquetFile
-
-    parquet = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-    if not parquet.metadata.num_rows:
-        yield from_frame(parquet.read())
-    for batch in parquet.iter_batches(BATCH):
-        yield from_frame(pa.Table.from_batches([batch]))
-
-
-def first_line(path: Path, encoding: str | None) -> str:
-    """The first line that is not blank, or nothing if the file is not text."""
-    with open_bytes(path) as file:
-        return "" if file.peek(4)[:4] in SIGNATURES else next(filter(str.strip, decoded(file, encoding)), "")
+        return Loaded(pa.concat_tables(kept, promote_options="default"), layout, +dropped)
 
 
 def from_frame(frame: Any) -> pa.Table:
@@ -133,46 +123,9 @@ def _arrow(frame: Any) -> pa.Table:
     return pa.table(columns, list(map(str, frame.columns)))
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[Any]:
-    """The file's bytes, decompressed. Whatever goes wrong while they are read names the file."""
-    try:
-        with path.open("rb") as file:
-            if path.suffix.lower() in (".bz2", ".xz", ".zst", ".7z", ".tgz", ".rar"):
-                raise QueryzooError("only gzip is unpacked. Unpack it first.")
-            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-    except UnicodeError as error:
-        near = ""
-        if isinstance(error, UnicodeDecodeError):
-            near = f" near {error.object[max(0, error.start - 20) : error.end + 20]!r}"
-        raise EncodingError(
-            f"{path} is not {getattr(error, 'encoding', 'Unicode').upper()} text{near}. Save it as UTF-8, or name "
-            "its encoding with --encoding, such as cp1252 (Western Windows), gb18030 (Chinese) or cp932 (Japanese)."
-        ) from error
-    except QueryzooError as error:
-        raise QueryzooError(f"Cannot read {path}: {error}") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException) as error:
-        raise QueryzooError(f"{path} is damaged or cut short ({error}). Copy or export it again.") from error
-    except OSError as error:
-        raise QueryzooError(f"Cannot read {path}: {error.strerror or error}.") from error
-
-
-def decoded(file: Any, encoding: str | None) -> TextIO:
-    start = file.peek(4)[:4]
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif start.startswith(codecs.BOM_UTF8):
-        encoding = "utf-8-sig"
-    elif encoding is None and b"\0" in start:
-        raise UnicodeDecodeError("utf-8", start, 0, 1, "NUL")
-    try:
-        return io.TextIOWrapper(file, encoding or "utf-8")
-    except LookupError as error:
-        raise QueryzooError(f"there is no encoding {encoding!r}. Give --encoding a name such as cp1252.") from error
-
-
 def _is_json(path: Path, file: Any) -> bool:
     start = file.peek(256)[:256].translate(None, b"\0\xff\xfe\xef\xbb\xbf \t\r\n")  # No marks, in UTF-8 or UTF-16.
+    start = start.lstrip(b"`jsonld")  # Nor a Markdown fence.
     return start.startswith((b'{"', b"[{", b"[]", b"{}")) or _suffix(path) in (".json", ".jsonl", ".ndjson")
 
 

@@ -27,6 +27,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click exits quietly, as `| head` expects.
+        except MemoryError as error:
+            raise click.ClickException("The memory ran out. Use a smaller input or a larger machine.") from error
         except (QueryzooError, OSError) as error:
             raise click.ClickException(str(error)) from error
 

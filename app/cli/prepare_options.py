@@ -1,10 +1,10 @@
 """The options that say how a log is prepared."""
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
 import click
+
+from queryzoo.cli.read_options import gathered
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "method": {
@@ -32,20 +32,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def _options(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(command)
-        def gathered(*args: Any, **kwargs: Any) -> Any:
-            preparing = {name: value for name in names if (value := kwargs.pop(name)) is not None}
-            return command(*args, preparing=preparing, **kwargs)
-
-        for name in reversed(names):
-            click.option(f"--{name.replace('_', '-')}", **_OPTIONS[name])(gathered)
-        return gathered
-
-    return decorate
-
-
 # Each hands its command `preparing`, a dict of the options that were given.
-prepare_options = _options(*_OPTIONS)
-session_options = _options("method", "timeout", "synonyms", "language")
+prepare_options = gathered("preparing", _OPTIONS)
+session_options = gathered(
+    "preparing", {name: _OPTIONS[name] for name in ("method", "timeout", "synonyms", "language")}
+)

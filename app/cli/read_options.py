@@ -20,14 +20,23 @@ OPTIONS = {
 }
 
 
-def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options, and pass those that were given as `reading`, ready for `read_log(source, **reading)`."""
+Command = Callable[..., Any]
 
-    @functools.wraps(command)
-    def gather(*args: Any, **kwargs: Any) -> Any:
-        reading = {name: value for name in OPTIONS if (value := kwargs.pop(name)) is not None}
-        return command(*args, reading=reading, **kwargs)
 
-    for name, (metavar, meaning) in reversed(OPTIONS.items()):
-        click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)(gather)
-    return gather
+def gathered(keyword: str, options: dict[str, dict[str, Any]]) -> Callable[[Command], Command]:
+    """Add click options to a command, which gets those that were given as one dict, under `keyword`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(*args: Any, **kwargs: Any) -> Any:
+            given = {name: value for name in options if (value := kwargs.pop(name)) is not None}
+            return command(*args, **kwargs, **{keyword: given})
+
+        for name, settings in reversed(options.items()):
+            click.option(f"--{name.replace('_', '-')}", **settings)(gather)
+        return gather
+
+    return decorate
+
+
+read_options = gathered("reading", {name: {"metavar": var, "help": text} for name, (var, text) in OPTIONS.items()})

@@ -20,6 +20,11 @@ class ReadOptions:
     time_format: str | None = None
     timezone: str | None = None
 
+    def named_columns(self) -> dict[str, str]:
+        """The columns that the user chose, by role."""
+        given = vars(self).items()
+        return {key.removesuffix("_column"): name for key, name in given if name and key.endswith("_column")}
+
 
 @dataclass(frozen=True)
 class Log:

@@ -15,8 +15,8 @@ from queryzoo.logs.terms import normalise
 from queryzoo.zoo.corpus import Ids
 from queryzoo.zoo.errors import QueryzooError
 
-# What logs write for everyone who is not signed in.
-_NOBODY = ["-", "anonymous", "guest", "unknown", "undefined", "(not set)"]
+# What logs write for everyone who is not signed in, and what exports write for an empty cell.
+_NOBODY = ["-", "anonymous", "guest", "unknown", "undefined", "(not set)", "null", "\\n", "none", "nan", "n/a"]
 
 
 class Rows(NamedTuple):

@@ -1,7 +1,7 @@
 """Dealing a log's users out among processes that all read the same files."""
 
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from queryzoo.cells import as_text, find_column, keep_rows, text, texts
-from queryzoo.logs.columnar import Mask, encode, lookup, take, to_arrow, to_numpy
+from queryzoo.logs.columnar import Mask, encode, find, lookup, take, to_arrow, to_numpy
+from queryzoo.logs.interpret import find_columns
 from queryzoo.logs.layouts import DATE_NAMES, FLOAT_ID, ID_ROLES
-from queryzoo.logs.log import Log
+from queryzoo.logs.log import Log, ReadOptions
 from queryzoo.logs.rows import is_somebody
 from queryzoo.logs.terms import normalise
 from queryzoo.logs.timestamps import MISSING, clues
@@ -30,8 +31,8 @@ class Share(NamedTuple):
             if columns.get(role) in table.column_names and len(rest := np.flatnonzero(owner < 0)):
                 cells = table[columns[role]]
                 codes, names = encode(as_text(cells if len(rest) == len(table) else take(cells, rest)), ordered=False)
-                dealt = self._deal(_key(names, role))
-                owner[rest] = lookup(np.where(is_somebody(names), dealt, -1) if role == "user" else dealt, codes)
+                is_real = {"user": is_somebody(names), "session": find(names, texts(MISSING)) < 0}.get(role, True)
+                owner[rest] = lookup(np.where(is_real, self._deal(_key(names, role)), -1), codes)
         return owner.clip(0) == self.number
 
     def _deal(self, keys: pa.Array) -> np.ndarray:
@@ -61,14 +62,14 @@ class Sieve:
     """
 
     share: Share
-    find_columns: Callable[[pa.Table], dict[str, str]]
+    options: ReadOptions
     columns: dict[str, str] | None = None  # Unless given, they are judged by the first batch.
 
     def __call__(self, batch: pa.Table) -> pa.Table:
         if len(batch) <= 2:
             return batch
         try:
-            self.columns = self.columns or self.find_columns(batch)
+            self.columns = self.columns or find_columns(batch, self.options, "")
         except QueryzooError:  # Later records may have the field.
             return batch
         own = self.share.owns(batch, self.columns)

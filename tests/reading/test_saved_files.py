@@ -1,11 +1,14 @@
 """A log gives the same rows however it was saved, or a message that names the cause."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import subprocess
 import sys
+import zipfile
 from datetime import UTC, datetime
 
 import click
@@ -19,6 +22,7 @@ from click.testing import CliRunner
 from queryzoo.cli.read_options import OPTIONS, read_options
 from queryzoo.logs.log import ReadOptions
 from queryzoo.logs.read import expand, read_log
+from queryzoo.logs.sessions import with_sessions
 from queryzoo.zoo.errors import QueryzooError
 
 HEADER = ["user", "query", "time", "url"]
@@ -40,6 +44,19 @@ def unquoted(rows):
     return "".join("\t".join(row).rstrip("\t") + "\n" for row in rows)
 
 
+def zipped(files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def barred(rows, edge=""):
+    return "".join(f"{edge} {' | '.join(row)} {edge}\n" for row in rows)
+
+
+COMMENTS = "# ------------\n# Site search, all users\n# {}\n# ------------\n\n"
+RULE = "+------+-------+------+-----+\n"
 RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
 WAYS = {
@@ -65,6 +82,25 @@ WAYS = {
     "totals": saved() + "Total,,,\n",
     "joined files": saved(rows=ROWS[:3]) + saved(rows=ROWS[3:]),
     "database nulls": saved(rows=[[*row[:3], row[3] or "\\N"] for row in ROWS]),
+    "bzip2": bz2.compress(saved().encode()),
+    "xz": lzma.compress(saved().encode()),
+    "zip": zipped({"export/": "", "export/log.csv": saved(), "__MACOSX/export/._log.csv": "x"}),
+    "markdown fence": "```csv\n" + saved() + "```\n",
+    "markdown table": barred([HEADER, [":---"] * 4, *ROWS], "|"),
+    "psql": barred([HEADER]) + "------+-------+------+-----\n" + barred(ROWS) + "(9 rows)\n\n",
+    "mysql": RULE + barred([HEADER], "|") + RULE + barred(ROWS, "|") + RULE + "9 rows in set (0.00 sec)\n",
+    "sqlcmd": saved(rows=[["----"] * 4, *ROWS]) + "\n(9 rows affected)\n",
+    "comments": COMMENTS.format("March") + saved() + "# End, of export\n",
+    "grand total first": saved(rows=[["", "9", "", "", "Grand total"], *ROWS]),
+    "totals with a count": saved() + "Total:,9,,\n",
+    "header as a comment": "#" + saved(),
+    "separator after every line": saved([*HEADER, ""], [[*row, ""] for row in ROWS]),
+    "ids as formulas": saved(rows=[[f'="{row[0]}"', *row[1:]] for row in ROWS]),
+    "joined files with marks": "".join(f"\ufeff{saved(rows=rows)}\x1a" for rows in (ROWS[:3], ROWS[3:])),
+    "joined files with titles": "".join(f"sep=,\nReport\n{saved(rows=rows)}" for rows in (ROWS[:3], ROWS[3:])),
+    "joined files with comments": "".join(COMMENTS.format(n) + saved(rows=[row]) for n, row in enumerate(ROWS)),
+    "json lines in a fence": f"```jsonl\n{LINES}```\n",
+    "json list in a fence": f"```json\n{json.dumps(RECORDS)}\n```",
     "json lines": LINES,
     "json lines, utf-16": LINES.encode("utf-16"),
     "json list": json.dumps(RECORDS, indent=1),
@@ -138,6 +174,19 @@ def test_an_unmatched_quote_swallows_no_rows(read):
 
 def test_a_list_of_queries_is_a_log(read):
     assert read("query\nshoes, red\nquery\nnull\n").rows.to_pydict() == {"query": ["shoes, red", "query", "null"]}
+
+
+def test_a_query_is_never_taken_for_a_comment(read):
+    queries = ["# of days", "#tag", "#", "sep=,", "---"]
+    assert read("\n".join(["```", "query", *queries[:3], "```"])).rows["query"].to_pylist() == queries[:3]
+    log = read(saved(["query", "user"], [[query, "1"] for query in queries]) + "# End\n")
+    assert log.rows["query"].to_pylist() == queries
+    assert log.dropped == {"comment or frame": 1}
+
+
+def test_a_database_null_is_no_user_and_no_session(read):
+    log = read("user,query,visit\nNULL,a,NULL\n\\N,b,NULL\nNULL,c,NULL\n", session_column="visit")
+    assert with_sessions(log)["session"].to_pylist() == [1, 2, 3]
 
 
 def test_lines_without_a_row_are_counted(read):
@@ -216,7 +265,10 @@ def test_a_legacy_encoding_is_never_guessed(read):
         ("user,query\n1,red, shoes\n", {}, r"log\.txt.*'1,red, shoes'.*quotes"),
         (gzip.compress(saved().encode())[:-20], {}, r"log\.txt.*cut short"),
         (b"PAR1 and no more", {}, r"log\.txt.*cut short"),
-        (b"PK\x03\x04 and no more", {}, r"log\.txt.*not a spreadsheet"),
+        (b"PK\x03\x04 and no more", {}, r"log\.txt.*cut short"),
+        (zipped({"a.csv": saved(), "b.csv": saved()}), {}, r"2 files \(a\.csv, b\.csv\). Unzip"),
+        (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), {}, "cannot be opened as a spreadsheet"),
+        (lzma.compress(saved().encode())[:-40], {}, "cut short"),
         (LINES + '{"user": "1", "que', {}, r"log\.txt.*line 10"),
         (saved().encode("utf-16-le"), {}, "--encoding"),
         (saved(), {"encoding": "klingon"}, "no encoding 'klingon'"),

@@ -75,7 +75,7 @@ def test_sequential_ids_spread_evenly(count, step, monkeypatch):
 def test_nameless_rows_go_by_session_or_else_by_query(tmp_path):
     users = ["", "-", "Guest"]
     lines = [f"{users[n % 3]},q {n},s{n % 20}" for n in range(200)]
-    lines += [f"{users[n % 3]},{('Red', 'RED ')[n // 20 % 2]} {n % 20}," for n in range(200)]
+    lines += [f"{users[n % 3]},{('Red', 'RED ')[n // 20 % 2]} {n % 20},{'NULL' * (n % 7 < 3)}" for n in range(200)]
     parts = shares(save(tmp_path / "log.csv", ["user,query,visit", *lines]), session_column="visit")
     sessions = [found - {None} for found in values(parts, "session")]
     needs = [{query.split()[1] for query in found if query[0] == "R"} for found in values(parts, "query")]

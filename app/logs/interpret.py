@@ -1,0 +1,160 @@
+"""From tables of text to a `Log`: which column is which, and what the cells mean."""
+
+from bisect import bisect_right
+from collections import Counter
+from datetime import date, timedelta
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from queryzoo.cells import all_match, as_text, count, find_column, keep_rows, name_key, text, tidy, without
+from queryzoo.logs import ubi
+from queryzoo.logs.layouts import DATE_NAMES, FLOAT_ID, ID_ROLES, LAYOUTS, USUAL_NAMES
+from queryzoo.logs.log import Log, ReadOptions
+from queryzoo.logs.timestamps import MISSING, TIME_OF_DAY, TimeError, parse_times
+from queryzoo.tables import Loaded
+from queryzoo.zoo.errors import QueryzooError
+
+UNDATED = "The log has times of day only. Each file counts as one day, starting from 2000-01-01."
+
+
+class Part(NamedTuple):
+    """One input, and the public layout that it follows, if any."""
+
+    name: str
+    loaded: Loaded
+    layout: str | None = None
+
+
+def interpret(parts: list[Part], format: str | None, options: ReadOptions) -> Log:
+    notes = [f"Read {part.name} as {part.loaded.layout}." for part in parts]
+    dropped = sum((part.loaded.dropped for part in parts), Counter())
+    is_ubi = holds_ubi(parts, format)
+    columns: dict[str, str] = {}
+    tables = []
+    for part in parts:
+        table = part.loaded.table
+        if not is_ubi:
+            found = find_columns(table, options, part.name)
+            table = _without_labels(table, found, dropped)
+            columns = found | columns  # Later files take the first one's names.
+            renamed = {name: columns[role] for role, name in found.items() if columns[role] not in table.column_names}
+            table = table.rename_columns([renamed.get(name, name) for name in table.column_names])
+        tables.append(table)
+    source = _concatenate(tables)
+    if is_ubi:
+        if not options.query_column and "user_query" not in source.column_names:
+            raise QueryzooError(f"{parts[0].name} has no user_query. Give the file of UBI queries as well.")
+        columns = find_columns(source, options, parts[0].name, ubi.NAMES)
+    if not source.num_rows:
+        raise QueryzooError(f"There are no rows in {', '.join(part.name for part in parts)}. Export the log again.")
+
+    cells = {role: source[name] if role == "time" else as_text(source[name]) for role, name in columns.items()}
+    layouts = {part.layout for part in parts}
+    if "sogou" in layouts:
+        cells["query"] = tidy(pc.replace_substring_regex(cells["query"], r"^\[(.*)\]$", r"\1"))
+    for role in cells.keys() & {"url", "session"}:
+        cells[role] = without(cells[role], MISSING)
+    for role in cells.keys() & ID_ROLES:
+        if all_match(cells[role], FLOAT_ID):
+            cells[role] = pc.utf8_slice_codeunits(cells[role], 0, -2)
+    if "time" in cells:
+        ends = list(accumulate(map(len, tables)))
+        layout = LAYOUTS.get(layouts.pop() or "") if len(layouts) == 1 else None
+        time_format = options.time_format or (layout.time_format if layout else None)
+        spelled = cells["time"] if time_format and "%" in time_format else _dated(cells["time"], source, ends, notes)
+        try:
+            cells["time"], spelling = parse_times(spelled, time_format, options.timezone)
+        except TimeError as error:
+            part, value = parts[bisect_right(ends, error.row)], spelled[error.row].as_py()[:80]
+            raise QueryzooError(f"In {part.name}, {value!r} in the column {columns['time']!r} {error}") from error
+        notes.append(f"Times are {spelling}; those that name no zone are in {options.timezone or 'UTC'}.")
+    rows = pa.table(cells)
+    if is_ubi:
+        rows, source, left_out = ubi.join_clicks(rows, source, columns)
+        dropped.update(left_out)
+        notes.append("Joined User Behavior Insights queries and clicks by query_id.")
+    caveats = [note for note in notes if note == UNDATED]
+    if "session" not in columns and (unused := find_column(source, USUAL_NAMES["session"])):
+        notes.append(f"The column {unused!r} is not used. To take sessions from it, add --session-column {unused!r}.")
+        caveats.append(notes[-1])
+    return Log(rows, source, options, columns, dict(+dropped), tuple(notes), tuple(caveats))
+
+
+def find_columns(
+    table: pa.Table, options: ReadOptions, where: str, usual: dict[str, tuple[str, ...]] = USUAL_NAMES
+) -> dict[str, str]:
+    """For each role, the column that the user named, or else one with a usual name."""
+    named = options.named_columns()
+    chosen = {role: find_column(table, [name]) for role, name in named.items()}
+    free = table.drop_columns(list(set(filter(None, chosen.values()))))
+    # A column without values gives way to one with a less usual name.
+    filled = free.select([name for name in free.column_names if free[name].null_count < len(free)])
+    columns = {}
+    for role, names in usual.items():
+        if role in named:
+            found = chosen[role]
+        else:
+            found = None if role == "session" else find_column(filled, names)
+            found = found or (find_column(free, names) if role == "query" else None)
+        if found:
+            columns[role] = found
+        elif role in named or role == "query":
+            missing = f"no column {named[role]!r}" if role in named else "no column with a usual name for the query"
+            raise QueryzooError(
+                f"There is {missing} in {where}. Its columns are {', '.join(map(repr, table.column_names))[:500]}. "
+                f"Name the right one with --{role}-column, or add a header row if it has none."
+            )
+    return columns
+
+
+def _without_labels(table: pa.Table, columns: dict[str, str], dropped: Counter[str]) -> pa.Table:
+    """Drop the headers that joining files leaves among the rows, and a last row of totals."""
+    names = [name for name in columns.values() if pa.types.is_string(table[name].type)]
+    if len(names) < 2 or not table.num_rows:  # With the query alone, such a row may be a search.
+        return table
+    first, second = (pc.equal(table[name], text(name)) for name in names[-2:])
+    if repeats := count(repeated := pc.and_(first, second)):
+        dropped["repeated header"] += repeats
+        table = keep_rows(table, pc.or_kleene(pc.invert(repeated), repeated.is_null()))
+    # Such a row has no time or no query, unless its label takes the query's place. Ids may be summed or counted.
+    last, query = table.slice(max(0, len(table) - 1)), columns["query"]
+    others = [columns["time"]] if "time" in columns else set(names) - {query}
+    is_blank = last[query].null_count or all(last[name].null_count for name in others)
+    if is_blank and name_key(str(last[0].to_pylist())) in ("total", "totals", "grandtotal", "sum"):
+        dropped["row of totals"] += 1
+        table = table.slice(0, len(table) - 1)
+    return table
+
+
+def _concatenate(tables: list[pa.Table]) -> pa.Table:
+    try:
+        return pa.concat_tables(tables, promote_options="default")
+    except pa.ArrowTypeError:  # One file stores its times as times, and another as text.
+        return _concatenate([pa.table([_spelled(column) for column in t.columns], t.column_names) for t in tables])
+
+
+def _spelled(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    is_local = pa.types.is_timestamp(column.type) and not column.type.tz
+    return column.cast(pa.string()) if is_local else as_text(column)
+
+
+def _dated(times: pa.ChunkedArray, source: pa.Table, ends: list[int], notes: list[str]) -> pa.ChunkedArray:
+    """Put times of day on the dates of another column, or failing that on one day for each file."""
+    if not all_match(times, TIME_OF_DAY):
+        return times
+    if name := find_column(source, DATE_NAMES):
+        notes.append(f"Dates come from the column {name!r}.")
+        dates = pc.replace_substring_regex(_spelled(source[name]), r"[ T]00:00:00.*", "")
+    else:
+        notes.append(UNDATED)
+        days = (str(date(2000, 1, 1) + timedelta(day)) for day in range(len(ends)))
+        spans = pairwise([0, *ends])
+        dates = pa.chunked_array([pa.repeat(text(day), b - a) for day, (a, b) in zip(days, spans, strict=True)])
+    return pc.binary_join_element_wise(dates, times, text(" "))
+
+
+def holds_ubi(parts: list[Part], format: str | None) -> bool:
+    return format == "ubi" or ubi.is_ubi({name for part in parts for name in part.loaded.table.column_names})
