@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from queryzoo.inference.posterior import Posterior
 from queryzoo.logs.columnar import Mask, positions, tally, to_arrow
 from queryzoo.logs.corpus import Corpus
+from queryzoo.personal.opening import opened
 from queryzoo.topics.checkpoints import remove_checkpoints
-from queryzoo.topics.fitted import Fitted, load
+from queryzoo.topics.fitted import Fitted
 from queryzoo.topics.folders import ARRAYS, MANIFEST
 from queryzoo.zoo.corpus import Column
 from queryzoo.zoo.errors import QueryzooError
@@ -26,7 +27,9 @@ def erase(model: Fitted | str | Path, users: str | int | Iterable[str | int]) ->
 
     Given the folder of a saved model, it also rewrites that folder and deletes its checkpoints.
     """
-    fitted = model if isinstance(model, Fitted) else load(model)
+    fitted = opened(model)
+    if fitted.corpus.exported:
+        raise QueryzooError("An export has no users. Erase them from the full model, and export that again.")
     wanted = {str(user).strip() for user in ([users] if isinstance(users, str | int | np.integer) else users)} - {""}
     erased = np.array([name in wanted for name in fitted.corpus.users.to_pylist()])
     if not erased.any():

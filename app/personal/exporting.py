@@ -14,6 +14,7 @@ from queryzoo.inference.posterior import Posterior
 from queryzoo.logs.columnar import changes, joint, tally, to_arrow
 from queryzoo.logs.corpus import Corpus
 from queryzoo.personal.erasing import save_alone, without_unused
+from queryzoo.personal.opening import opened
 from queryzoo.report.privacy import Screen
 from queryzoo.topics.fitted import Fitted, load
 from queryzoo.topics.folders import MANIFEST, check_folder
@@ -36,14 +37,13 @@ class Facts(NamedTuple):
     moved: int  # How many had to leave their own topic.
 
 
-def export(fitted: Fitted, path: str | Path | None = None) -> Fitted:
+def export(fitted: Fitted | str | Path, path: str | Path | None = None) -> Fitted:
     """A model for sharing, saved at `path` if there is one. Topics keep their numbers.
 
     It knows how many people used a term, URL or query, and clicked a URL for a query, if at least five did. It has no
     ids, no times of searches, and nothing on which searches went together.
     """
-    if not isinstance(fitted, Fitted):
-        raise QueryzooError(f"Give a fitted model, such as qz.load('model'), not {fitted!r:.60}.")
+    fitted = opened(fitted)
     if path is not None:
         _check_target(Path(path))
     screen = Screen(fitted, CROWD)
@@ -78,10 +78,8 @@ def export(fitted: Fitted, path: str | Path | None = None) -> Fitted:
 def _check_target(folder: Path) -> None:
     """Only an earlier export is replaced: a full model would be lost, and other files would be shared with it."""
     check_folder(folder)
-    if folder.exists() and any(folder.iterdir()):
-        manifest = folder / MANIFEST
-        if not (manifest.is_file() and load(folder).corpus.exported):
-            raise QueryzooError(f"{folder} holds a model that is not an export. Choose a new folder.")
+    if any(folder.glob("*")) and not ((folder / MANIFEST).is_file() and load(folder).corpus.exported):
+        raise QueryzooError(f"{folder} holds a model that is not an export. Choose a new folder.")
 
 
 def _facts(history: History, screen: Screen) -> dict[str, Facts]:

@@ -27,9 +27,8 @@ def person_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def open_for(model: str, user: str | None) -> "Personalizer":
     from queryzoo.personal.personalizer import Personalizer
-    from queryzoo.topics.fitted import load
 
-    personalizer = Personalizer(load(model))
+    personalizer = Personalizer(model)
     if user is not None and not personalizer.knows(user):
         notes.info(f"The model does not know the user {user!r}, and answers as for anyone.")
     return personalizer

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
+from queryzoo import topics
 from queryzoo.cells import texts
 from queryzoo.inference.click_ranking import ClickRanker
 from queryzoo.inference.history import CONTEXT, CROWD, History, Search, Visit
@@ -18,9 +20,9 @@ from queryzoo.inference.sessions import predict_topics
 from queryzoo.inference.suggestions import Suggester
 from queryzoo.logs.terms import normalise, tokenize
 from queryzoo.logs.urls import click_targets
+from queryzoo.personal.opening import opened
 from queryzoo.personal.spelling import Prefixes
 from queryzoo.report.privacy import Screen
-from queryzoo.topics import tables
 from queryzoo.topics.fitted import Fitted
 from queryzoo.zoo.checks import check_count
 from queryzoo.zoo.corpus import Ids
@@ -56,15 +58,15 @@ class Personalizer:
     does not know is anonymous. `after` is the session's earlier query, or several with the latest last.
     """
 
-    def __init__(self, fitted: Fitted) -> None:
-        if not isinstance(fitted, Fitted):
-            raise QueryzooError(f"Give a fitted model, such as qz.load('model'), not {fitted!r:.60}.")
-        self.fitted, self._timeless = fitted, _timeless(fitted)
+    def __init__(self, fitted: Fitted | str | Path) -> None:
+        self.fitted = fitted = opened(fitted)
+        self._timeless = _timeless(fitted)
         self._screen = Screen(self._timeless, CROWD)
         self._names = {"url": texts([]), **fitted.corpus.vocabularies}
         self._history = History(self._timeless.posterior, self._screen.named)
         self._prefixes = Prefixes(self._names["query"])
-        self._users, self._terms, self._urls = map(_ids, (fitted.corpus.users, self._names["term"], self._names["url"]))
+        self._users = {} if fitted.corpus.exported else _ids(fitted.corpus.users)  # An export's users are no people.
+        self._terms, self._has_urls = _ids(self._names["term"]), len(self._names["url"]) > 0
 
     def knows(self, user: User) -> bool:
         return self._user(user) >= 0
@@ -93,9 +95,9 @@ class Personalizer:
         Given URLs that the model cannot speak for come last, in their own order and with probability zero.
         """
         check_count("`top`", top, most=MOST_ANSWERS)
-        if not self._urls:
+        if not self._has_urls:
             raise QueryzooError("The model's log has no clicks, so it cannot rank URLs. Fit it with a URL column.")
-        visit, given = self._visit(user, _texts(after) + _texts([query])), None if urls is None else _texts(urls)
+        visit, given = self._asking(user, after, query), None if urls is None else _texts(urls)
         among = None if given is None else self._targets(given)
         known = None if among is None else among[among >= 0]
         found, probabilities = self._ranker.rank([visit], top if given is None else max(len(given), 1), known)[0]
@@ -109,7 +111,7 @@ class Personalizer:
     def topics(self, query: str, *, user: User = None, after: str | Sequence[str] = (), top: int = 3) -> list[Meaning]:
         """What a query most likely means to the user: its topics, each with its commonest terms."""
         check_count("`top`", top, most=MOST_ANSWERS)
-        visit = self._visit(user, _texts(after) + _texts([query]))
+        visit = self._asking(user, after, query)
         own = self._own_terms.under(visit.user)
         if not any(
             (self._screen.common["term"][terms] | (own.read(terms) > 0)).any() for _, terms, _ in visit.searches
@@ -123,7 +125,7 @@ class Personalizer:
         self, query: str, urls: Iterable[str] | None = None, *, top: int = 10, **person: Any
     ) -> dict[str, Sequence[Any]]:
         """Both `topics` and `rank`. If the log had no clicks, there are no URLs."""
-        ranked = self.rank(query, urls, top=top, **person) if self._urls or urls is not None else []
+        ranked = self.rank(query, urls, top=top, **person) if self._has_urls or urls is not None else []
         return {"topics": self.topics(query, **person), "urls": ranked}
 
     def interest(self, documents: Sequence[str], *, user: User, besides: str = "") -> NDArray:
@@ -148,12 +150,13 @@ class Personalizer:
             self._ranker.weights(known)
             for follows in (False, True):
                 self._suggester.weights(known, follows)
-        query = self._names["query"][0].as_py()
+        query = self._names["term"][0].as_py()
         self.suggest(after=query)
         self.topics(query)
         self._leading_terms(0, self._own_terms.under(-1))
-        if self._urls:
+        if self._has_urls:
             self.rank(query)
+            self._targets([query])
 
     @cached_property
     def _suggester(self) -> Suggester:
@@ -164,12 +167,16 @@ class Personalizer:
         return ClickRanker(self._history)
 
     @cached_property
+    def _urls(self) -> dict[str, int]:
+        return _ids(self._names["url"])
+
+    @cached_property
     def _own_terms(self) -> Links:
         return self._history.by_user(self._history.corpus.columns["term"])
 
     @cached_property
     def _topic_terms(self) -> sparse.csc_array:
-        return tables.counts(self._timeless, "term").tocsc().sorted_indices()
+        return topics.tables.counts(self._timeless, "term").tocsc().sorted_indices()
 
     def _leading_terms(self, topic: int, own: Links) -> list[str]:
         part = slice(*self._topic_terms.indptr[topic : topic + 2])
@@ -183,6 +190,12 @@ class Personalizer:
     def _visit(self, user: User, queries: list[str]) -> Visit:
         queries = [query for query in queries if query.strip()][-CONTEXT - 1 :]
         return Visit(self._user(user), tuple(map(Search, map(self._prefixes.find, queries), self._term_ids(queries))))
+
+    def _asking(self, user: User, after: str | Sequence[str], query: str) -> Visit:
+        queries = _texts(after) + _texts([query])
+        if not queries[-1].strip():
+            raise QueryzooError("The query is empty. Give the words that the user searched for.")
+        return self._visit(user, queries)
 
     def _term_ids(self, queries: list[str]) -> list[Ids]:
         """The known terms of each text, cut as the model's log was."""

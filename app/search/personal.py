@@ -44,11 +44,10 @@ class ServedModel:
 
     def _read(self) -> None:
         from queryzoo.personal.personalizer import Personalizer
-        from queryzoo.topics.fitted import load
 
         manifest = (self.folder / MANIFEST).read_bytes() if (self.folder / MANIFEST).is_file() else None
         if manifest is None or manifest != self._manifest:
-            self._personalizer = Personalizer(load(self.folder))
+            self._personalizer = Personalizer(self.folder)
             self._personalizer.warm_up()
             self._manifest = manifest or b""
 

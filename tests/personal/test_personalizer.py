@@ -95,7 +95,13 @@ def test_a_log_without_clicks_or_ids():
 def test_strangers_have_no_taste_and_bad_arguments_are_named():
     answers = personalizer(fitted())
     assert not np.any(answers.interest(["adobe", ""], user="stranger"))
-    for call in (lambda: answers.suggest(3), lambda: answers.suggest(top=0), lambda: qz.Personalizer("model")):
+    for call in (
+        lambda: answers.suggest(3),
+        lambda: answers.suggest(top=0),
+        lambda: answers.rank(" ", after="flash"),
+        lambda: answers.topics(""),
+        lambda: qz.Personalizer(fitted().model),
+    ):
         with pytest.raises(qz.QueryzooError):
             call()
 

@@ -91,6 +91,14 @@ def test_erasing_and_exporting_keep_a_simulated_log_labelled(simulated, tmp_path
     assert (qz.load(tmp_path).corpus.simulated, qz.load(tmp_path).corpus.exported) == (simulated, True)
 
 
+def test_an_export_may_share_terms_but_no_query():
+    log = people_log().dropna(subset="user")
+    log["query"] += " " + log["user"]
+    answers = qz.Personalizer(qz.export(qz.fit(fitted().model, log, engine=qz.Gibbs(sweeps=5))))
+    answers.warm_up()
+    assert answers.suggest() == [] and "adobe" in answers.topics("adobe")[0].terms
+
+
 def test_the_commands_lose_nothing_by_mistake(run):
     before = contents("model")
     for refused in (["erase", "model", "Coder0"], ["erase", "model", ""], ["export", "model", "-o", "model"]):
@@ -98,5 +106,8 @@ def test_the_commands_lose_nothing_by_mistake(run):
     assert contents("model") == before
     assert [run("export", "model", "-o", "shared").exit_code for _ in range(2)] == [0, 0]
     assert "fifth wheel" in run("suggest", "shared", "fi").stdout
+    for refused in (["erase", "shared", "pool-0"], ["profiles", "shared"]):
+        assert "An export has no users" in run(*refused).stderr
+    assert not qz.Personalizer("shared").knows("pool-0")
     assert run("erase", "model", "coder0", "fan0").exit_code == 0
     assert qz.load("model").corpus.arrays.users == fitted().corpus.arrays.users - 2

@@ -14,6 +14,5 @@ def command(model: Path, output: Path) -> None:
     It prints topics, scores logs and gives anonymous suggestions like any other.
     """
     from queryzoo.personal.exporting import export
-    from queryzoo.topics.fitted import load
 
-    export(load(model), output)
+    export(model, output)

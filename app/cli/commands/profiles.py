@@ -21,5 +21,7 @@ def command(model: str, logs: tuple[str, ...], output: str | None, reading: dict
 
     check_table(output, model, logs)
     fitted = qz.load(model)
+    if fitted.corpus.exported and not logs:
+        raise click.ClickException("An export has no users. Give a log, and its users' mixes are inferred.")
     profiles = fitted.profiles(read_like(fitted, logs, reading) if logs else None)
     write_table(profiles.add_prefix("topic_").reset_index(), output)
