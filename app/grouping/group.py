@@ -19,8 +19,6 @@ from queryzoo.grouping.terms import Terms, find_terms
 from queryzoo.inference.separation import as_matrix
 from queryzoo.zoo.errors import QueryzooError
 
-__all__ = ["MOST_CHARACTERS", "MOST_GROUPS", "MOST_RESULTS", "Group", "Groups", "group", "warm_up"]
-
 MOST_RESULTS = PADDED_SIZES[-1]
 MOST_CHARACTERS = 30_000_000
 MOST_GROUPS = 64

@@ -2,18 +2,17 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 
 import numpy as np
-import Stemmer
 import stopwordsiso
 from scipy import sparse
 
-from queryzoo.words import UNSPACED, WEB_WORDS, fold, language_code, language_name, segment, stop_words
+from queryzoo.grouping.stems import MARKS, stemmer
+from queryzoo.words import UNSPACED, WEB_WORDS, fold, language_code, segment, stop_words
 
 # What web pages say of themselves, whatever their subject and often whatever their language.
 _PAGE_WORDS = """asp aspx encyclopedia free home homepage html index information jump navigation net official online
@@ -30,9 +29,7 @@ perhaps please put rather re same see seem seems several show since six someone 
 themselves therefore third though three throughout thus together top toward towards two under up us ve via well whatever
 whenever whereas whether whole yet yourself"""
 
-# `\w` leaves out the vowel signs of Indian scripts, and every other combining mark.
-_MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark).startswith("M"))
-_WORD = re.compile(rf"([^\W_][\w{_MARKS}\u200c]*)")
+_WORD = re.compile(rf"([^\W_][\w{MARKS}\u200c]*)")
 _WITHIN_PHRASE = frozenset(" -'’")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _HIGHLIGHT = re.compile("</?(?:b|em|mark|strong)>")
@@ -68,7 +65,7 @@ def find_terms(texts: Sequence[str], query: str, language: str, *, pairs: bool) 
     result_at = np.repeat(np.arange(len(split)), [len(part) // 2 for part in split])
     words, word_at = _numbered(pieces[::2])
     folded = [word.lower() if word.isascii() else fold(word) for word in words]
-    stems, stem_of = _numbered(_stemmed(folded, language))
+    stems, stem_of = _numbered(stemmer(language)(folded))
     ignored = _ignored(language)
     meaningful = [word not in ignored and (len(word) > 1 or bool(_UNSPACED.match(word))) for word in folded]
     stem_at, meaningful_at = stem_of[word_at], np.array(meaningful, bool)[word_at]
@@ -98,11 +95,6 @@ def _numbered(items: list[str]) -> tuple[list[str], np.ndarray]:
     """The distinct items, and each item's index among them."""
     numbers = {item: number for number, item in enumerate(dict.fromkeys(items))}
     return list(numbers), np.fromiter(map(numbers.__getitem__, items), np.int64, len(items))
-
-
-def _stemmed(words: list[str], language: str) -> list[str]:
-    name = language_name(language)
-    return Stemmer.Stemmer(name, 0).stemWords(words) if name in Stemmer.algorithms() else words
 
 
 @cache

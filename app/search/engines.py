@@ -28,7 +28,7 @@ class Engine:
     name: str
     advice: ClassVar[dict[int, str]] = {}
 
-    def __init__(self, url: str, timeout: float) -> None:
+    def __init__(self, url: str, timeout: float = 10) -> None:
         try:
             self.url = httpx.URL(url)
         except httpx.InvalidURL:
@@ -137,9 +137,6 @@ class SearXNG(Engine):
     name = "SearXNG"
     advice: ClassVar = {403: "Add json to search.formats in its settings.yml."}
     MOST_PAGES = 3  # Each takes as long as its slowest engine.
-
-    def __init__(self, url: str, timeout: float = 10) -> None:
-        super().__init__(url, timeout)
 
     async def search(self, query: str, limit: int) -> list[Result]:
         # At the start of a word, ! picks an engine or redirects, : a language and < a time-out; the engines behind

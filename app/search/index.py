@@ -4,24 +4,23 @@ import asyncio
 import re
 import sqlite3
 import tempfile
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import cache
 from os.path import commonprefix
 from pathlib import Path
 
-import Stemmer
-
+from queryzoo.grouping.stems import MARKS, stemmer
 from queryzoo.output import check_output, replacing
-from queryzoo.search.files import read_documents
+from queryzoo.search.documents import read_documents
 from queryzoo.search.results import EngineError, Result, excerpt
-from queryzoo.words import UNSPACED, fold, language_code, language_name, segment, stop_words
+from queryzoo.words import UNSPACED, fold, language_code, segment, stop_words
 from queryzoo.zoo.errors import QueryzooError
 
 APPLICATION_ID = b"qzoo"
 FORMAT_VERSION = 1  # Raise it when the tables or the tokens change, and keep the earlier ones opening.
 EXAMPLES = ("jaguar", "flash", "python", "mercury")
+# A word, or one character of a script without spaces: there any run of characters can be found as a phrase.
+_TOKEN = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]+[{MARKS}]*)+")
 _UNSPACED_WORD = re.compile(f"[{UNSPACED}]+")
 SCHEMA = f"""
 PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
@@ -40,20 +39,8 @@ SELECT documents.rowid, title, url, text FROM documents JOIN (
 """
 
 
-@cache
-def _token_pattern() -> re.Pattern[str]:
-    """A word, or one character of a script without spaces: there any run of characters can be found as a phrase."""
-    marks = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark).startswith("M"))
-    return re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]+[{marks}]*)+")
-
-
 def _tokens(text: str) -> list[str]:
-    return _token_pattern().findall(fold(text))
-
-
-def _stemmer(language: str) -> Callable[[list[str]], list[str]]:
-    name = language_name(language)
-    return Stemmer.Stemmer(name).stemWords if name in Stemmer.algorithms() else list
+    return _TOKEN.findall(fold(text))
 
 
 def _is_index(path: Path) -> bool:
@@ -63,7 +50,7 @@ def _is_index(path: Path) -> bool:
 
 def build_index(documents: Iterable[Result], path: str | Path, language: str = "en") -> int:
     """Write an index of documents, whose `snippet` is their whole text, and return their number."""
-    path, stem, count = Path(path), _stemmer(language), 0
+    path, stem, count = Path(path), stemmer(language), 0
     check_output(path)
     if path.exists() and path.stat().st_size and not _is_index(path):
         raise QueryzooError(f"{path} exists and is not a queryzoo index. Choose another name for the output.")
@@ -113,7 +100,7 @@ class Index:
     def find(self, query: str, limit: int = 100) -> list[Result]:
         """The best matches first, each with a snippet from around the query's words."""
         language = self.language
-        stem, common, spaced = _stemmer(language), stop_words(language), segment(fold(query), language)
+        stem, common, spaced = stemmer(language), stop_words(language), segment(fold(query), language)
         phrases = [[word] for word in _tokens(_UNSPACED_WORD.sub(" ", spaced))]
         phrases += map(list, _UNSPACED_WORD.findall(spaced))
         phrases = [phrase for phrase in phrases if "".join(phrase) not in common] or phrases

@@ -1,7 +1,7 @@
 """What a search result is, and how to find the results in an engine's response."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NotRequired, Protocol, TypedDict
 
@@ -50,12 +50,16 @@ class Fields:
         pairs = (self.title, TITLE_NAMES), (self.text, TEXT_NAMES), (self.url, URL_NAMES)
         return tuple((given,) if given else usual for given, usual in pairs)
 
-    @staticmethod
-    def fault(wanted: str, present: Iterable[str]) -> QueryzooError:
-        listed = ", ".join(list(dict.fromkeys(map(repr, present)))[:30])
-        return QueryzooError(
-            f"Found no {wanted} field among: {listed}. Name the fields with --title-field, --text-field, --url-field."
-        )
+    def check(self, occurs: Callable[[str], bool], present: Iterable[str], *, strict: bool = True) -> None:
+        """Raise unless a title or a text occurs and, if `strict`, every field that was named."""
+        titles, texts, _ = self.names()
+        absent = [repr(name) for name in (self.title, self.text, self.url) if strict and name and not occurs(name)]
+        if absent or not any(map(occurs, titles + texts)):
+            listed = ", ".join(list(dict.fromkeys(map(repr, present)))[:30])
+            raise QueryzooError(
+                f"Found no {absent[0] if absent else 'title or text'} field among: {listed}. "
+                "Name the fields with --title-field, --text-field, --url-field."
+            )
 
 
 USUAL_FIELDS = Fields()
@@ -107,13 +111,11 @@ def to_results(records: list[Any], fields: Fields, *, strict: bool = True) -> li
         raise QueryzooError("Each result must be a text, or an object with a title, a snippet and a URL.")
     records = list(map(_unwrapped, records))
 
-    def missing(name: str) -> bool:
-        return all(_lookup(record, name) is None for record in records)
+    def occurs(name: str) -> bool:
+        return any(_lookup(record, name) is not None for record in records)
 
-    titles, texts, _ = fields.names()
-    absent = [repr(name) for name in (fields.title, fields.text, fields.url) if strict and name and missing(name)]
-    if records and (absent or all(map(missing, titles + texts))):
-        raise fields.fault(absent[0] if absent else "title or text", (name for hit in records[:100] for name in hit))
+    if records:
+        fields.check(occurs, (name for record in records[:100] for name in record), strict=strict)
     return [_result(record, fields) for record in records]
 
 

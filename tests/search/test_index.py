@@ -150,3 +150,9 @@ def test_serve_refuses_other_files_and_other_versions(run, index_of):
     assert "format 99, newer than this queryzoo's 1. Upgrade" in run("serve", path).stderr
     path.write_bytes(index_of(["cat"]).path.read_bytes()[:200])
     assert "Cannot read" in run("serve", path).stderr
+
+
+def test_a_column_with_a_usual_name_can_be_given_another_part(run):
+    Path("notes.csv").write_text("Summary (en),Details\nLamp,Brass reading light\n")
+    run("index", "notes.csv", "--title-field", "Summary (en)")
+    assert [result["title"] for result in Index("search.db").find("lamp")] == ["Lamp"]

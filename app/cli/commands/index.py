@@ -23,7 +23,7 @@ def command(sources: tuple[Path, ...], output: Path, language: str, fields: Fiel
 
     Each of SOURCES is a folder of text, Markdown and HTML files, one such file, or a table with a document per row.
     """
-    from queryzoo.search.files import read_documents
+    from queryzoo.search.documents import read_documents
     from queryzoo.search.index import build_index
 
     documents = chain.from_iterable(read_documents(source, fields, encoding) for source in dict.fromkeys(sources))
