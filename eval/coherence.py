@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from queryzoo.eval.matrices import leading
 from queryzoo.inference.posterior import Posterior
 from queryzoo.zoo.corpus import CorpusArrays
 from queryzoo.zoo.errors import QueryzooError
@@ -18,12 +19,8 @@ def term_counts(posterior: Posterior) -> sparse.csr_array:
 
 def top_terms(posterior: Posterior, top: int = 10) -> NDArray[np.int64]:
     """Each topic's commonest terms, [topics, top]. A topic that has fewer is padded with -1."""
-    cells = term_counts(posterior).tocoo()
-    order = np.lexsort([cells.row, -cells.data, cells.col])
-    topic, term = cells.col[order], cells.row[order]
-    rank = np.arange(len(order)) - np.searchsorted(topic, topic)
-    terms = np.full((posterior.model.topics, top), -1)
-    terms[topic[rank < top], rank[rank < top]] = term[rank < top]
+    best, terms = leading(term_counts(posterior).T, top), np.full((posterior.model.topics, top), -1)
+    terms[best.row, best.place] = best.column
     return terms
 
 

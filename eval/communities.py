@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score, rand_score
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from queryzoo.eval.annotation import shares
+from queryzoo.eval.matrices import shares
 from queryzoo.inference.sessions import column_counts
 from queryzoo.zoo.corpus import CorpusArrays
 

@@ -11,10 +11,11 @@ from scipy import sparse
 from queryzoo.applications.labels import url_vocabulary
 from queryzoo.applications.queries import as_sessions, strings
 from queryzoo.cells import texts
-from queryzoo.eval.annotation import Ranked, by_search, leading, shares, together
+from queryzoo.eval.matrices import Ranked, by_search, leading, shares, together
 from queryzoo.inference.sessions import predict_topics
 from queryzoo.logs.columnar import find
 from queryzoo.logs.urls import click_targets
+from queryzoo.report.privacy import Screen
 from queryzoo.topics.fitted import Fitted
 from queryzoo.topics.tables import counts
 from queryzoo.zoo.checks import check_choice, check_count
@@ -49,7 +50,7 @@ def annotate(
         top: The most answers for each. One that has none keeps a single row, with the answer missing.
         source: "topics" for the sum over topics of p(topic | given) p(answer | topic), "clicks" for the shares in
             the click graph, or "both" for their mean.
-        min_users: Leave out the terms and URLs that fewer people used.
+        min_users: Leave out the terms and URLs that fewer people used. Sessions without a user id count for nobody.
     """
     check_count("`top`", top)
     check_count("`min_users`", min_users)
@@ -64,7 +65,7 @@ def annotate(
         heading, given = "url", texts(strings(urls, "URLs"))
         evidence = of_urls(fitted, find(click_targets(given, fitted.corpus.preparation.clicks), known))
     else:
-        ids = np.flatnonzero(fitted.corpus.arrays.users_per_value("url") >= min_users)
+        ids = np.flatnonzero(Screen(fitted, min_users).common_in("url"))
         heading, given, evidence = "url", known.take(ids), of_urls(fitted, ids)
 
     row, value, weight = rank(fitted, evidence, top, source, min_users)
@@ -96,7 +97,7 @@ def of_queries(fitted: Fitted, asked: CorpusArrays) -> Evidence:
 
 
 def rank(fitted: Fitted, evidence: Evidence, top: int, source: str, min_users: int = 1) -> Ranked:
-    shown = sparse.diags_array((fitted.corpus.arrays.users_per_value(evidence.column) >= min_users).astype(float))
+    shown = sparse.diags_array(Screen(fitted, min_users).common_in(evidence.column).astype(float))
     emitted = shares(counts(fitted, evidence.column).T) @ shown
     offered, weight = leading(emitted, max(top, DEPTH)).matrix(emitted.shape), TOPIC_WEIGHT[source]
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from queryzoo.eval.clustering import choose_count, kmeans, sample
+from queryzoo.report.privacy import MIN_USERS, Screen
 from queryzoo.topics.fitted import Fitted
 from queryzoo.zoo.checks import check_count
 
@@ -29,12 +30,24 @@ class Communities:
     table: pd.DataFrame
     mixes: NDArray[np.float64]
 
-    def described(self, fitted: Fitted, top: int = 6, *, min_users: int = 5) -> pd.DataFrame:
-        """One row for each leading topic of each community, with those of its terms that enough people used."""
-        terms = fitted.values("term", top, min_users=min_users).groupby("topic")["term"].agg(" ".join)
+    def described(self, fitted: Fitted, top: int = 6, *, min_users: int = MIN_USERS) -> pd.DataFrame:
+        """One row for each leading topic of each community, with the terms that a report would show.
+
+        A community of fewer than `min_users` people has no terms, as they would portray its few members.
+        """
+        check_count("`top`", top)
+        screen = Screen(fitted, min_users)
+        counts = screen.counts("term")
+        terms = {topic: " ".join(counts.leading(place, top)) for place, topic in enumerate(screen.topics)}
         rows = self.table.explode(["topics", "topic_shares"], ignore_index=True)
         rows = rows.rename(columns={"topics": "topic", "topic_shares": "topic_share"})
-        return rows.astype({"topic": int, "topic_share": float}).join(terms.rename("terms"), on="topic")
+        rows = rows.astype({"topic": int, "topic_share": float})
+        crowded = self.people(screen.people)[rows["community"]] >= min_users
+        return rows.assign(terms=rows["topic"].map(terms).where(crowded))
+
+    def people(self, counted: NDArray[np.bool_]) -> NDArray:
+        """How many of the marked users each community has."""
+        return np.bincount(self.members["community"][counted], minlength=len(self.mixes))
 
     def __repr__(self) -> str:
         return f"<{len(self.table)} communities of {len(self.members):,} users>"
@@ -46,7 +59,7 @@ def communities(fitted: Fitted, count: int | None = None, seed: int = 0) -> Comm
     The mixes are compared by Hellinger distance, under which a user's largest topic does not drown the others.
     """
     users, mixes = fitted.corpus.arrays.users, fitted.predictive.mixes
-    check_count("The seed", seed, least=0)
+    check_count("The seed", seed, least=0, most=2**32 - 1)
     if count is not None:
         check_count(f"With {users:,} users, the number of communities", count, most=min(users, MOST_COMMUNITIES))
     step = max(CELLS // fitted.model.topics, 2 * MOST_COMMUNITIES)

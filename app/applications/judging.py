@@ -111,7 +111,7 @@ def evaluate_annotations(
 
 
 def _named(fitted: Models, seed: int) -> tuple[Mapping[str, Fitted], Fitted]:
-    check_count("The seed", seed, least=0)
+    check_count("The seed", seed, least=0, most=2**32 - 1)
     models = fitted if isinstance(fitted, Mapping) else {name_of(fitted.model): fitted}
     first = next(iter(models.values()), None)
     if first is None or not all(_same_ids(first, each) for each in models.values()):

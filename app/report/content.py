@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from queryzoo.applications.communities import communities
+from queryzoo.applications.communities import LEADING, communities
 from queryzoo.report import findings
-from queryzoo.report.privacy import Counts, Screen, plural
+from queryzoo.report.overview import plural
+from queryzoo.report.privacy import Counts, Screen
 from queryzoo.report.terms import SHOWN, arrange, listed_terms
 from queryzoo.tables import write_table
 
@@ -79,11 +80,11 @@ def _communities(screen: Screen) -> Data:
     if screen.named.sum() < max(2, screen.min_users) or not len(screen.topics):
         return {"communities": [], "smallCommunities": 0}
     found = communities(screen.fitted)
-    people = np.bincount(found.members["community"][screen.named], minlength=len(found.mixes))
+    people = found.people(screen.named)
     described = []
     for number in np.flatnonzero(people >= screen.min_users):
         mix = found.mixes[number, screen.topics]
-        leading = np.argsort(-mix, kind="stable")[:3]
+        leading = np.argsort(-mix, kind="stable")[:LEADING]
         topics = list(zip(leading.tolist(), _rounded(mix[leading], 3), strict=True))
         described.append({"id": int(number), "people": int(people[number]), "topics": topics})
     return {"communities": described, "smallCommunities": len(people) - len(described)}

@@ -6,13 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from queryzoo.inference.sessions import time_curves
+from queryzoo.inference.links import pair
+from queryzoo.inference.sessions import column_counts, time_curves
 from queryzoo.topics.fitted import Fitted
 
 CLEAR = 3.0  # Standard errors from which a difference is reported.
 WIDESPREAD = 2.0  # The same with users as the unit, where a log has at least this many:
 MANY_USERS = 20
 LEAST_CHANGE = 1.2  # A smaller ratio of shares is no trend, however certain.
+MOST_CELLS = 2**24  # Users × topics. A larger log's words are judged on a sample of its users.
+ROUNDING = 1e-7  # Of a share, in float32.
 MOST_PERIODS = 100
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86_400, 7 * 86_400
 PERIODS = {
@@ -86,7 +89,10 @@ def trends(fitted: Fitted) -> Trends | None:
     error = np.sqrt(np.maximum(pooled * (1 - pooled), 0) * (1 / before + 1 / after))
     change = np.log((late + 1) / after) - np.log((early + 1) / before)
     clear = (np.abs(late / after - early / before) > CLEAR * error) & (np.abs(change) >= np.log(LEAST_CHANGE))
-    clear &= _widespread(fitted, ends[1] / after - ends[0] / before)
+    contrast = ends[1] / after - ends[0] / before
+    clear &= _widespread(fitted, contrast)
+    if "time" in fitted.model.numbers:
+        clear &= np.sign(change) * _shift_of_words(fitted, contrast) > CLEAR
     if (middle := (times > times[timed[third]]) & (times < times[timed[-1 - third]])).any():
         lately = np.log((late + 1) / after) - np.log((middle.astype(float) @ fitted.session_topics + 1) / middle.sum())
         clear &= np.sign(change) * lately > -np.log(LEAST_CHANGE) - CLEAR / np.sqrt(late + 1)
@@ -109,6 +115,26 @@ def _widespread(fitted: Fitted, differences: NDArray) -> NDArray[np.bool_]:
     arrays = fitted.corpus.arrays
     by_user = sparse.csr_array((differences, (arrays.session_user, np.arange(arrays.sessions)))) @ fitted.session_topics
     return (by_user.sum(axis=0) ** 2 > WIDESPREAD**2 * by_user.power(2).sum(axis=0)) | (arrays.users < MANY_USERS)
+
+
+def _shift_of_words(fitted: Fitted, contrast: NDArray) -> NDArray:
+    """Each topic's sum of the sessions' contrasts, in standard errors, with sessions placed by their words alone.
+
+    A model that emits time also groups sessions by it, and can make topics rise and fade where nothing changed. Here a
+    user's word counts towards the topics in which the other users typed it, which the user's own times did not choose.
+    """
+    arrays, topics = fitted.corpus.arrays, fitted.session_topics
+    terms, users = arrays.columns["term"], arrays.users if arrays.users >= MANY_USERS else arrays.sessions
+    session = arrays.session_of(terms)
+    user = arrays.session_user[session] if arrays.users >= MANY_USERS else session
+    _, own_term, own_uses = np.unique(pair(user, terms.value), return_inverse=True, return_counts=True)
+    others = np.bincount(terms.value)[terms.value] - own_uses[own_term]
+    weight = contrast[session] / np.bincount(session)[session] / np.where(others > 0, others, np.inf)
+    by_term = sparse.csr_array((weight, (user, terms.value)), (users, terms.size))
+    by_session = sparse.csr_array((np.bincount(own_term, weight)[own_term], (user, session)), (users, arrays.sessions))
+    judged = slice(None, None, 1 + users * topics.shape[1] // MOST_CELLS)
+    by_user = by_term[judged] @ column_counts(arrays, "term", topics) - by_session[judged] @ topics
+    return by_user.sum(axis=0) / np.sqrt(by_user.power(2).sum(axis=0) + ROUNDING**2)
 
 
 def _timed(times: NDArray) -> NDArray[np.intp]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from queryzoo.report.overview import statement
 from queryzoo.report.privacy import MIN_USERS, Screen
 from queryzoo.topics.fitted import Fitted
 from queryzoo.zoo.errors import QueryzooError
@@ -25,7 +26,9 @@ def to_pyldavis(fitted: Fitted, min_users: int = MIN_USERS, *, count_sessions: b
     terms, order = screen.counts("term"), np.argsort(screen.topics)
     used = np.unique(terms.cells.indices)
     if len(order) < 2 or len(used) < 2:
-        raise QueryzooError(f"pyLDAvis needs at least two topics and two terms. {screen.statement()}")
+        raise QueryzooError(
+            f"pyLDAvis needs at least two topics and two terms. {statement(screen)} min_users=1 withholds nothing."
+        )
     counts, topics = terms.cells[used].T.toarray()[order].astype(float) + SMOOTHING, screen.topics[order].tolist()
     prepared = pyLDAvis.prepare(
         counts / counts.sum(axis=1, keepdims=True),

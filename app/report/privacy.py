@@ -10,15 +10,21 @@ from scipy import sparse
 
 from queryzoo.cells import text
 from queryzoo.logs.columnar import to_numpy
+from queryzoo.logs.corpus import Corpus
 from queryzoo.topics import tables
 from queryzoo.topics.fitted import Fitted
 from queryzoo.zoo.checks import check_count
+from queryzoo.zoo.corpus import CorpusArrays
 
 MIN_USERS = 5
-SAFE = "Safe to share"
 ONE_PERSON = 0.5  # A topic is private if one person has more of it than this,
 FEW_PEOPLE = 0.9  # or if fewer than `min_users` have more than this.
 STRAY = 0.5  # A mean count up to this comes from a few of the samples, and must not name a topic.
+
+
+def has_id(corpus: Corpus) -> NDArray[np.bool_]:
+    """The users whom the log names."""
+    return to_numpy(pc.not_equal(corpus.users, text("")))
 
 
 @dataclass(frozen=True)
@@ -37,8 +43,7 @@ class Screen:
 
     @cached_property
     def named(self) -> NDArray[np.bool_]:
-        """The users who have an id."""
-        return to_numpy(pc.not_equal(self.fitted.corpus.users, text("")))
+        return has_id(self.fitted.corpus)
 
     @cached_property
     def people(self) -> NDArray[np.bool_]:
@@ -75,9 +80,15 @@ class Screen:
     @cached_property
     def common(self) -> dict[str, NDArray[np.bool_]]:
         """For each column, the values that enough people used."""
+        return {column: self.common_in(column) for column in self.fitted.corpus.arrays.columns}
+
+    def common_in(self, column: str) -> NDArray[np.bool_]:
+        return self._counted.users_per_value(column) >= self.min_users
+
+    @cached_property
+    def _counted(self) -> CorpusArrays:
         arrays = self.fitted.corpus.arrays
-        counted = arrays if self.people.all() else arrays.select(self.people[arrays.session_user])
-        return {column: counted.users_per_value(column) >= self.min_users for column in arrays.columns}
+        return arrays if self.people.all() else arrays.select(self.people[arrays.session_user])
 
     def counts(self, column: str) -> "Counts":
         cells, common = tables.counts(self.fitted, column), np.flatnonzero(self.common[column])
@@ -88,44 +99,6 @@ class Screen:
         cells.data[cells.data <= STRAY] = 0
         cells.eliminate_zeros()
         return Counts(names, cells, of_value[common], withheld.clip(0, 1))
-
-    @property
-    def blind(self) -> bool:
-        """Whether nobody can be counted, so that nothing can be shown."""
-        return not self.people.any()
-
-    @property
-    def label(self) -> str:
-        if self.min_users == 1:
-            return "Internal report: do not share"
-        if self.count_sessions and not self.named.all():
-            return "Sessions counted as people: check before sharing"
-        return SAFE if self.min_users >= MIN_USERS else "Low privacy threshold: check before sharing"
-
-    def statement(self) -> str:
-        """How much is withheld, and why."""
-        if self.min_users == 1:
-            return "Nothing is withheld but user ids. A single person's searches can be read here."
-        if self.blind:
-            return (
-                f"Everything is withheld: the log has no user ids, so nothing is known to come from {self.min_users} "
-                "different people. Fit again with --user-column, or use --count-sessions to take each session for a "
-                "person, or --min-users 1 for an internal report."
-            )
-        parts = []
-        for column, common in self.common.items():
-            uses = self.fitted.corpus.arrays.columns[column].value
-            if hidden := (~common[uses]).sum():
-                kinds = f"{len(np.unique(uses[~common[uses]])):,} of {len(np.unique(uses)):,} {plural(column)}"
-                parts.append(f"{kinds} ({_percent(hidden / len(uses))} of their use)")
-        lines = [f"Withheld, as fewer than {self.min_users} people used them: {', '.join(parts) or 'nothing'}."]
-        if private := np.count_nonzero(self.sizes) - len(self.topics):
-            share = _percent(1 - self.sizes[self.topics].sum() / self.sizes.sum())
-            lines.append(f"Topics withheld, as mostly a few people's: {private:,} ({share} of sessions).")
-        if not self.named.all():
-            counted = "are each taken for a person" if self.count_sessions else "count towards no threshold"
-            lines.append(f"Sessions without a user id {counted}.")
-        return " ".join(lines)
 
 
 @dataclass(frozen=True)
@@ -146,11 +119,3 @@ class Counts:
 
     def leading(self, place: int, top: int) -> list[str]:
         return [self.names[value] for value in self.within(place)[0][:top]]
-
-
-def plural(column: str) -> str:
-    return {"term": "terms", "query": "queries", "url": "URLs"}.get(column, f"values of {column}")
-
-
-def _percent(share: float) -> str:
-    return "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"

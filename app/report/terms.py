@@ -2,10 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
+from queryzoo.eval.matrices import leading, shares
 from queryzoo.report.privacy import Counts
 
 SHOWN = 12
@@ -32,10 +32,8 @@ def listed_terms(terms: Counts) -> list[tuple[NDArray, NDArray]]:
 
 def _search_threshold(terms: Counts) -> NDArray:
     """Each term's count in the last of the topics in which a search should find it."""
-    cells, threshold = terms.cells.tocoo(), np.full(len(terms.names), np.inf)
-    order = np.lexsort([-cells.data, cells.row])
-    order = order[np.arange(len(order)) - np.searchsorted(cells.row[order], cells.row[order]) < SEARCHED_TOPICS]
-    np.minimum.at(threshold, cells.row[order], cells.data[order])
+    best, threshold = leading(terms.cells, SEARCHED_TOPICS), np.full(len(terms.names), np.inf)
+    np.minimum.at(threshold, best.row, best.weight)
     threshold[np.argsort(-terms.of_value, kind="stable")[SEARCHABLE:]] = np.inf
     return threshold
 
@@ -47,8 +45,8 @@ def arrange(terms: Counts) -> tuple[NDArray, NDArray]:
     """
     if (topics := terms.cells.shape[1]) < 2:
         return np.arange(topics), np.zeros(0)
-    roots = (terms.cells @ sparse.diags_array(1 / np.maximum(terms.cells.sum(axis=0), 1e-9))).sqrt()
-    distance = np.sqrt(np.maximum(1 - squareform((roots.T @ roots).toarray(), checks=False), 0))
+    roots = shares(terms.cells.T).sqrt()
+    distance = np.sqrt(np.maximum(1 - squareform((roots @ roots.T).toarray(), checks=False), 0))
     tree = hierarchy.linkage(distance, "ward")
     order = hierarchy.leaves_list(tree)
     return order, squareform(hierarchy.cophenet(tree))[order[:-1], order[1:]]

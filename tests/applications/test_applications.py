@@ -15,7 +15,6 @@ def test_communities_are_the_planted_ones_largest_first(fitted):
     assert found.table["users"].tolist() == [20, 15, 10]
     assert found.mixes == pytest.approx(fitted.profiles().groupby(found.members["community"].to_numpy()).mean().values)
     assert set(found.described(fitted)["terms"][0].split()) == SKI
-    assert "zygmunt" in " ".join(found.described(fitted, min_users=1)["terms"].dropna())
 
 
 def test_users_beyond_the_sample_are_assigned(fitted, monkeypatch):

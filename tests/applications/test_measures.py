@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from queryzoo.eval.annotation import accuracies, leading, shares, together
+from queryzoo.eval.annotation import accuracies
 from queryzoo.eval.clustering import choose_count, kmeans
 from queryzoo.eval.communities import agreement, by_user, class_profiles, lsi, spectral, tf_idf
+from queryzoo.eval.matrices import leading, shares, together
 from queryzoo.zoo.corpus import Column, CorpusArrays
 
 

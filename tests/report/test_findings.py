@@ -40,6 +40,18 @@ def test_planted_trends_are_found_and_steady_needs_are_not(by_need):
     assert direction["paddling"] <= 0  # It is above its start, but long past its peak.
 
 
+def test_topics_that_only_slice_the_time_are_no_trends(report, fitted):
+    """With times dealt at random nothing rises or fades, however a model groups the sessions by them."""
+    arrays = fitted.corpus.arrays
+    times, start = arrays.measures["time"], np.random.default_rng(0).permutation(arrays.start_times())
+    arrays = replace(arrays, measures={"time": times._replace(value=start[arrays.session_of(times)])})
+    slices = pd.qcut(start, 6, labels=False).astype(np.int16)[None]
+    sliced = qz.Fitted(replace(fitted.corpus, arrays=arrays), replace(fitted.posterior, corpus=arrays, samples=slices))
+    topics = report(sliced)[1]["topics"]
+    assert all(abs(topic["late"] - topic["early"]) > 0.4 for topic in topics if topic["id"] in (0, 5))
+    assert [topic["change"] for topic in topics] == [0] * 6
+
+
 def test_one_busy_user_makes_no_trend_and_no_gap(report, fitted, topic_of):
     arrays, samples = fitted.corpus.arrays, fitted.posterior.samples.copy()
     late = (arrays.start_times() > np.quantile(arrays.start_times(), 0.7)) & (samples[0] == topic_of["loner"])
@@ -65,6 +77,16 @@ def test_the_command_writes_the_same_file_as_the_library(fitted, shared, tmp_pat
     result = CliRunner().invoke(command, [str(tmp_path / "model"), "-o", str(tmp_path / "out.html")])
     assert result.exit_code == 0
     assert (tmp_path / "out.html").read_bytes() == shared[0].read_bytes()
+
+
+def test_the_command_refuses_options_that_a_saved_model_would_ignore(tmp_path):
+    result = CliRunner().invoke(command, [str(tmp_path), "-o", "out.html", "--sweeps", "9", "--seed", "0"])
+    assert "To fit with --sweeps, --seed, give the log" in str(result.exception)
+
+
+def test_the_command_refuses_the_outputs_name_before_it_reads_the_log(tmp_path):
+    (log := tmp_path / "log.csv").write_bytes(b"")
+    assert "ends in .html" in str(CliRunner().invoke(command, [str(log), "-o", str(tmp_path / "out.pdf")]).exception)
 
 
 @pytest.mark.parametrize(("name", "options", "cause"), [("log.csv", {}, "html"), ("a.html", {"min_users": 0}, "min_")])

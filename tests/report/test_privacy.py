@@ -84,6 +84,36 @@ def test_without_user_ids_nothing_is_shown_unless_asked(report, nameless):
     assert found(words, report(nameless, min_users=1)[0].read_text("utf-8")) == ["kayak", "Internal report"]
 
 
+def test_a_report_that_shows_little_says_how_to_see_more(report, fitted, nameless, caplog):
+    def advice(model, **options):
+        caplog.clear()
+        with caplog.at_level("INFO", "queryzoo"):
+            report(model, **options)
+        return found(["no topic", "few of", "--user-column", "--count-sessions", "--min-users 1"], caplog.text)
+
+    assert advice(fitted) == advice(nameless, count_sessions=True) == []
+    assert advice(nameless) == ["no topic", "--user-column", "--count-sessions", "--min-users 1"]
+    assert advice(fitted, min_users=10_000) == ["no topic", "--count-sessions", "--min-users 1"]
+
+
+def test_annotations_and_communities_count_people_and_not_sessions(fitted, nameless):
+    assert "namelessterm" in set(qz.annotate(fitted, top=500)["term"])
+    terms = set(qz.annotate(fitted, top=500, min_users=5)["term"])
+    assert found(["namelessterm", "fourterm", "fiveterm"], terms) == ["fiveterm"]
+    assert qz.annotate(nameless, min_users=5).empty
+    assert qz.communities(nameless, 2).described(nameless)["terms"].isna().all()
+
+
+def test_a_few_peoples_topic_or_community_is_not_described(fitted, topic_of):
+    real = qz.communities(fitted, 2)
+    labels = np.zeros(len(real.members), int)
+    labels[np.flatnonzero(Screen(fitted).named)[:4]] = 1
+    leading = [topic_of[need] for need in ("paddling", "loner", "tents")]
+    small = replace(real, members=real.members.assign(community=labels), table=real.table.assign(topics=[leading] * 2))
+    assert small.described(fitted)["terms"].notna().tolist() == [True, False, True, False, False, False]
+    assert "confession" in small.described(fitted, min_users=1)["terms"][4]
+
+
 def test_a_notebook_withholds_the_same_and_keeps_text_as_text(fitted):
     html = notebook_html(fitted)
     assert found([*RARE, *NEVER, "<img", "&lt;img", "fiveterm", "Withheld"], html) == [

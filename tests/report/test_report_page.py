@@ -9,6 +9,7 @@ import pytest
 from browser import chromium, overflows, visit
 
 import queryzoo as qz
+from queryzoo.logs.interpret import UNDATED
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +133,20 @@ def test_one_topic_of_a_log_with_only_clicked_queries(browser, report):
 
 def test_a_page_with_everything_withheld_says_why(browser, report, nameless):
     with visit(browser, report(nameless)[0].as_uri()) as page:
-        assert "--count-sessions" in page.inner_text("#withheld")
-        assert page.is_visible("#empty")
+        assert "no user ids" in page.inner_text("#withheld")
+        assert page.locator("#empty dt").all_inner_texts() == [
+            "--user-column NAME",
+            "--count-sessions",
+            "--min-users 1",
+        ]
+        assert page.is_visible("#empty svg")
         assert page.is_visible("#convergence svg")
+
+
+def test_a_log_of_times_of_day_is_given_no_date(browser, report, fitted):
+    timed = fitted.corpus.arrays.measures["time"]
+    arrays = replace(fitted.corpus.arrays, measures={"time": timed._replace(value=timed.value % 86_400)})
+    path, _ = report(replace(fitted, corpus=replace(fitted.corpus, arrays=arrays, notes=(UNDATED,))))
+    with visit(browser, path.as_uri()) as page:
+        assert "Jan" not in page.inner_text("body")
+        assert page.inner_text("#volume .x").startswith("00:00")

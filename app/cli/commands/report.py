@@ -6,10 +6,9 @@ from typing import Any
 
 import click
 
-from queryzoo.cli.fit_options import DEFAULT_MODEL, fit_options, model_option, topics_option
+from queryzoo.cli.fit_options import fit_options, model_option, topics_option
 from queryzoo.cli.prepare_options import prepare_options
 from queryzoo.cli.read_options import read_options
-from queryzoo.output import check_output
 
 notes = logging.getLogger(__name__)
 
@@ -48,14 +47,25 @@ def command(
     import queryzoo as qz
     from queryzoo.cli.fit_log import prepared_for
     from queryzoo.logs.read import expand
+    from queryzoo.report.page import check_page
 
     if len(sources) == 1 and Path(sources[0]).is_dir():
-        if topics or preparing or reading or model != DEFAULT_MODEL:
-            raise qz.QueryzooError(f"{sources[0]} is fitted already. To fit with these options, give the log instead.")
-        check_output(output, sources)
+        if unused := _fitting_options_given():
+            raise qz.QueryzooError(f"{sources[0]} is fitted already. To fit with {unused}, give the log instead.")
+        check_page(output, sources)
         fitted = qz.load(sources[0])
     else:
-        check_output(output, [*expand(sources), model])
+        check_page(output, [*expand(sources), model])
         fitted = qz.fit(*prepared_for(model, topics, sources, reading, preparing), progress=True, **fitting)
     qz.write_report(fitted, output, min_users, count_sessions=count_sessions)
     notes.info(f"The report is {output}. Open it in a browser.")
+
+
+def _fitting_options_given() -> str:
+    context = click.get_current_context()
+    return ", ".join(
+        option.opts[-1]
+        for option in context.command.params
+        if option.name not in ("sources", "output", "min_users", "count_sessions")
+        and context.get_parameter_source(str(option.name)) is click.core.ParameterSource.COMMANDLINE
+    )

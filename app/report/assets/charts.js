@@ -16,20 +16,24 @@ function chart(drawing, { description, top, bottom, ticks }) {
     labels("y", [top, bottom]), drawing, labels("x", ticks), html("figcaption", {}, description));
 }
 
-// A topic's share of the sessions, in a few steps. Shares do not dip on the days when the whole log does.
+// A topic's share of the sessions, in steps of about equally many, so that a quiet stretch of the log makes no spike.
 function sparkline({ volume }) {
-  const size = Math.ceil(volume.length / 14);
-  const steps = (values) =>
-    Array.from({ length: Math.ceil(values.length / size) }, (_, step) => sum(values.slice(step * size, (step + 1) * size)));
-  const totals = steps(data.timeline.totals);
-  const line = steps(volume).map((count, step) => count / totals[step]).filter(Number.isFinite);
+  const { totals } = data.timeline;
+  const [all, steps] = [sum(totals), []];
+  let before = 0;
+  for (const [period, total] of totals.entries()) {
+    const step = (steps[Math.floor((14 * (before + total / 2)) / all)] ??= { own: 0, total: 0 });
+    [step.own, step.total, before] = [step.own + volume[period], step.total + total, before + total];
+  }
+  const line = steps.filter((step) => step.total).map((step) => step.own / step.total);
   return filled(plot({ line, high: Math.max(...line) }), { class: "spark" }, []);
 }
 
 function volumeChart({ volume, expected }) {
   const { edges, period, unfinished } = data.timeline;
   const options = edges[1] - edges[0] < 86400 ? { hour: "2-digit", minute: "2-digit" } : { year: "numeric" };
-  const format = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", timeZone: "UTC", ...options });
+  const day = "undated" in document.body.dataset ? {} : { day: "numeric", month: "short" };
+  const format = new Intl.DateTimeFormat("en-GB", { ...day, timeZone: "UTC", ...options });
   const date = (index) => format.format(1000 * edges[index]);
   const high = Math.ceil(Math.max(...volume, ...(expected ?? [])));
   const label = (index) => `${date(index)}: ${number(volume[index])}`;

@@ -131,4 +131,7 @@ if (topics.length) {
   listen();
   if (linked()) openTopic(linked());
   else showTopic(topics[0]);
+} else {
+  if (data.noClick % 1) byId("empty").append(note(`In the whole log, ${percent(data.noClick)} of searches end without a click.`));
+  if (data.timeline) byId("empty").append(volumeChart({ volume: data.timeline.totals }));
 }
