@@ -4,8 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize
 
+from queryzoo.inference.links import pair
 from queryzoo.zoo.categorical import predictive
 from queryzoo.zoo.corpus import CorpusArrays
+from queryzoo.zoo.novelty import queries
 
 
 def unigram_logp(train: CorpusArrays, test: CorpusArrays, column: str) -> NDArray[np.float64]:
@@ -22,13 +24,7 @@ def own_unigram_logp(train: CorpusArrays, test: CorpusArrays, column: str) -> ND
 
 def click_graph_logp(train: CorpusArrays, test: CorpusArrays) -> NDArray[np.float64]:
     """For each held-out click, log p(URL | query) from the clicks on the same query, smoothed by all clicks."""
-
-    def queries(part: CorpusArrays) -> NDArray:
-        query = np.full(part.searches, -1)
-        query[part.columns["query"].search] = part.columns["query"].value
-        return query[part.columns["url"].search]
-
-    return _grouped_logp(train, test, "url", queries(train), queries(test))
+    return _grouped_logp(train, test, "url", *(queries(part)[part.columns["url"].search] for part in (train, test)))
 
 
 def median_time(train: CorpusArrays) -> float:
@@ -43,7 +39,7 @@ def _grouped_logp(
     seen, asked = train.columns[column], test.columns[column]
     session, value, group = (each[group >= 0] for each in (train.session_of(seen), seen.value, group))
     strength = _best_strength(session, group, value)
-    count = _occurrences(_paired(group, value), _paired(test_group, asked.value))
+    count = _occurrences(pair(group, value), pair(test_group, asked.value))
     prior = strength * np.exp(unigram_logp(train, test, column))
     return np.log(predictive(count, _occurrences(group, test_group), prior, strength))
 
@@ -52,10 +48,10 @@ def _best_strength(session: NDArray, group: NDArray, value: NDArray) -> float:
     """The prior's sum under which each training session is best predicted from all the others."""
 
     def elsewhere(key: NDArray) -> NDArray:
-        here = _paired(session, np.unique(key, return_inverse=True)[1])
+        here = pair(session, np.unique(key, return_inverse=True)[1])
         return _occurrences(key, key) - _occurrences(here, here)
 
-    counts = np.stack([elsewhere(key) for key in (_paired(group, value), group, value, np.zeros_like(value))])
+    counts = np.stack([elsewhere(key) for key in (pair(group, value), group, value, np.zeros_like(value))])
     count, total, anywhere, everything = counts[:, counts[2] > 0]  # As in testing, unseen values are left out.
 
     def loss(log_strength: float) -> float:
@@ -63,10 +59,6 @@ def _best_strength(session: NDArray, group: NDArray, value: NDArray) -> float:
         return -np.log(predictive(count, total, strength * anywhere / everything, strength)).sum()
 
     return float(np.exp(optimize.minimize_scalar(loss, bounds=(-5, 15), options={"xatol": 0.01}).x))
-
-
-def _paired(first: NDArray, second: NDArray) -> NDArray[np.int64]:
-    return first.astype(np.int64) << 32 | second
 
 
 def _occurrences(keys: NDArray, asked: NDArray) -> NDArray[np.intp]:

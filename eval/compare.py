@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from queryzoo.eval import baselines, coherence, dates
-from queryzoo.eval.ranking import ranking
+from queryzoo.eval.ranking import Rankers, Task, tasks
 from queryzoo.eval.splits import Split
-from queryzoo.inference.history import follow_ups
 from queryzoo.inference.posterior import Posterior
-from queryzoo.inference.suggestions import Spelling
 
 RANKED = 2000  # Held-out searches for each ranking task, over all folds.
 PERPLEXITY = {"term": "term_perplexity", "url": "click_perplexity"}
@@ -32,6 +31,7 @@ class Trial:
 
     split: Split
     fold: NDArray
+    seed: int = 0  # Of the searches that are ranked.
 
     def perplexities(self, posterior: Posterior) -> Iterator[Score]:
         """Equation 13 or 14 of "Beyond Click Graph", as the split has it, for terms and for clicks."""
@@ -50,12 +50,12 @@ class Trial:
             yield from self._perplexity("click graph", "url", baselines.click_graph_logp(train, test))
 
     def date_errors(self, posterior: Posterior) -> Iterator[Score]:
-        train, test = self.split.train, self.split.test
-        if "time" not in train.measures or len(np.unique(train.measures["time"].value)) < 2:
-            return
-        by_model = dates.with_time_curves(posterior).predicted_times(test)
-        for name, predicted in ((None, by_model), ("median date", baselines.median_time(train))):
-            yield from self._means(name, "date_error", dates.days_off(predicted, test), np.ones(test.sessions))
+        if self._dated:
+            yield from self._days_off(None, dates.with_time_curves(posterior).predicted_times(self.split.test))
+
+    def baseline_date_errors(self) -> Iterator[Score]:
+        if self._dated:
+            yield from self._days_off("median date", baselines.median_time(self.split.train))
 
     def readability(self, posterior: Posterior) -> Iterator[Score]:
         """Coherence and diversity, on the training sessions."""
@@ -67,20 +67,29 @@ class Trial:
             yield Score(None, fold, "npmi", float(np.nanmean(npmi)), paired)
         yield Score(None, fold, "diversity", coherence.diversity(terms), int((terms[:, 0] >= 0).sum()))
 
-    def ranks(self, posterior: Posterior, spelling: Spelling, named: NDArray[np.bool_], seed: int) -> Iterator[Score]:
-        """Mean reciprocal ranks, with their baselines'."""
-        if posterior.predictive.column("term") is None:
-            return
+    def ranks(self, rankers: Rankers) -> Iterator[Score]:
+        for fold, task in self._tasks:
+            yield Score(None, fold, task.metric, rankers.by_model(task), len(task.visits))
+
+    def baseline_ranks(self, rankers: Rankers) -> Iterator[Score]:
+        for fold, task in self._tasks:
+            for name, value in rankers.by_baselines(task).items():
+                yield Score(name, fold, task.metric, value, len(task.visits))
+
+    @cached_property
+    def _tasks(self) -> list[tuple[int, Task]]:
         folds = np.unique(self.fold).tolist()
-        cases = RANKED // len(folds)
-        for fold in folds:
-            test = self.split.test.select(self.fold == fold)
-            clicked = int(np.count_nonzero(test.search_clicks))
-            searches = {"click": clicked, "completion": test.searches, "next_query": len(follow_ups(test))}
-            for key, value in ranking(posterior, test, spelling, named, cases=cases, seed=seed).items():
-                task, _, name = key.partition("_mrr")
-                baseline = name.replace("_", " ").strip() or None
-                yield Score(baseline, fold, f"{task}_mrr", value, min(cases, searches[task]))
+        parts = ((fold, self.split.test.select(self.fold == fold)) for fold in folds)
+        return [(fold, task) for fold, part in parts for task in tasks(part, RANKED // len(folds), self.seed)]
+
+    @property
+    def _dated(self) -> bool:
+        times = self.split.train.measures.get("time")
+        return times is not None and len(times.value) > 0 and np.ptp(times.value) > 0
+
+    def _days_off(self, baseline: str | None, predicted: NDArray | float) -> Iterator[Score]:
+        test = self.split.test
+        return self._means(baseline, "date_error", dates.days_off(predicted, test), np.ones(test.sessions))
 
     @property
     def _columns(self) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from queryzoo.inference.engine import Engine
 from queryzoo.inference.gibbs import Gibbs
-from queryzoo.topics.model_files import declare
+from queryzoo.topics.model_files import USUAL_TOPICS, declare
 from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.model import Model
 from queryzoo.zoo.named import name_of
@@ -29,9 +29,11 @@ def usual_models(*, clicks: bool) -> list[str]:
     return ["lda-t", *(["tum", "ctm"] if clicks else ["mwm-t"]), "refind"]
 
 
-def candidates(models: Models, topics: int | Iterable[int] | None, engines: Engines | None) -> list[Candidate]:
-    """Each model, at each number of topics, by each engine."""
-    every_model = [declared(given, count, name) for name, given in _items(models) for count in _listed(topics)]
+def candidates(
+    models: Models, topics: int | Iterable[int] | None, engines: Engines | None, usual: int = USUAL_TOPICS
+) -> list[Candidate]:
+    """Each model, at each number of topics, by each engine. `usual` is for a model that has no number."""
+    every_model = [declared(given, count, name, usual) for name, given in _items(models) for count in _listed(topics)]
     fitters = [(name or type(each).__name__.lower(), _checked(each)) for name, each in _items(engines or Gibbs())]
     if not every_model:
         raise QueryzooError("There is nothing to compare. Give at least one model and one number of topics.")
@@ -44,13 +46,15 @@ def candidates(models: Models, topics: int | Iterable[int] | None, engines: Engi
     return list({(each.name, each.engine_name, each.model.topics): each for each in every}.values())
 
 
-def declared(given: Declared, topics: int | None, name: str | None = None) -> tuple[str, Model]:
+def declared(
+    given: Declared, topics: int | None, name: str | None = None, usual: int = USUAL_TOPICS
+) -> tuple[str, Model]:
     """A model with its name: the one given, the zoo's, or its file's."""
     if isinstance(given, Model):
         return name or name_of(given), given if topics is None else replace(given, topics=topics)
     if not isinstance(given, str | Path):
         raise QueryzooError(f"A model is a name, a TOML file or a declaration such as qz.TUM(50), not {given!r:.60}.")
-    model = declare(given, topics)
+    model = declare(given, topics, usual=usual)
     return name or (Path(given).stem if name_of(model) == "custom" else name_of(model)), model
 
 

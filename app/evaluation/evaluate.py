@@ -1,7 +1,11 @@
 """`evaluate`: models and baselines on the same held-out sessions."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,24 +13,37 @@ import pandas as pd
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from queryzoo.cells import texts
-from queryzoo.eval.compare import Score, Trial
+from queryzoo.eval.compare import Trial
+from queryzoo.eval.ranking import Rankers
 from queryzoo.eval.splits import deal, latest, split
-from queryzoo.evaluation.candidates import Engines, Models, candidates, usual_models
+from queryzoo.evaluation.candidates import Candidate, Engines, Models, candidates, usual_models
 from queryzoo.inference.devices import Devices
 from queryzoo.inference.fit import fit
+from queryzoo.inference.history import History
 from queryzoo.inference.posterior import Posterior
-from queryzoo.logs.columnar import find
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.prepare import prepare
 from queryzoo.personal.spelling import spelling_of
+from queryzoo.report.privacy import has_id
+from queryzoo.topics.model_files import usual_topics
 from queryzoo.zoo.checks import check_choice, check_count, check_positive
 from queryzoo.zoo.errors import QueryzooError
 
 notes = logging.getLogger(__name__)
 
 SPLITS = ("random", "future")
-COLUMNS = ["split", "model", "engine", "topics", "fold", "metric", "value", "count"]
+BACKLOG = 3  # Fits that may wait in memory to be scored.
+
+
+class Row(NamedTuple):
+    split: str
+    model: str | None
+    engine: str | None
+    topics: int | None
+    fold: int
+    metric: str
+    value: float
+    scored: int
 
 
 class Round(NamedTuple):
@@ -56,7 +73,7 @@ def evaluate(
     Args:
         log: What `prepare` returns, or anything that it takes.
         models: Names, TOML files or declarations, or a dict of them by label. The default is the zoo's main ones.
-        topics: One number of topics or several, in place of the models' own.
+        topics: One number of topics or several, in place of the models' own. A name's default is that of `fit`.
         engines: One engine or several, or a dict of them by label. The default is `Gibbs()`.
         folds: Parts of the sessions in the "random" split, and groups of users in the "future" split.
         splits: "random" is k-fold cross-validation. "future" holds out the end of each user's history.
@@ -71,31 +88,33 @@ def evaluate(
     kinds = list(dict.fromkeys([splits] if isinstance(splits, str) else splits))
     _check(kinds, folds, future, seed)
     corpus = log if isinstance(log, Corpus) else prepare(log)
-    usual = usual_models(clicks="url" in corpus.arrays.columns)
-    compared = candidates(usual if models is None else models, topics, engines)
+    wanted = usual_models(clicks="url" in corpus.arrays.columns) if models is None else models
+    compared = candidates(wanted, topics, engines, usual_topics(corpus.arrays.sessions))
     categories = sorted({name for each in compared for name in each.model.categories})
     corpus = corpus.with_declared(categories, sorted({name for each in compared for name in each.model.numbers}))
     chosen = Devices.choose(device, devices)
-    rounds = [each for kind in kinds for each in _rounds(corpus, kind, folds, future, seed)]
+    # The future takes longest to score, so it goes first, while there are still fits to do meanwhile.
+    rounds = [each for kind in sorted(kinds) for each in _rounds(corpus, kind, folds, future, seed)]
+
+    def fits() -> Iterator[Callable[[], list[Row]]]:
+        for kind, held_out, fold in rounds:
+            trial = Trial(split(corpus.arrays, held_out, corpus.preparation.min_count), fold[held_out], seed)
+            if len(trial.split.test.columns["term"].value):
+                for each in compared:
+                    posterior = fit(each.model, trial.split.train, each.engine, seed=seed, devices=chosen)
+                    yield partial(_rows, kind, trial, each, posterior, corpus, with_baselines=each is compared[0])
+
     rows = []
     with fits_bar(len(rounds) * len(compared), progress) as bar:
-        for kind, held_out, fold in rounds:
-            trial = Trial(split(corpus.arrays, held_out, corpus.preparation.min_count), fold[held_out])
-            if not len(trial.split.test.columns["term"].value):
-                continue
-            for each in compared:
-                posterior = fit(each.model, trial.split.train, each.engine, seed=seed, devices=chosen)
-                own = each.name, each.engine_name, each.model.topics
-                for baseline, *score in _scores(kind, trial, posterior, corpus, seed):
-                    rows.append((kind, *((baseline, None, None) if baseline else own), *score))
-                bar.update()
-            rows += [(kind, baseline, None, None, *score) for baseline, *score in trial.baseline_perplexities()]
+        for scored in _in_background(fits()):
+            rows += scored
+            bar.update()
     if not rows:
         raise QueryzooError(
             "The log is too small to evaluate: no held-out session has a term that the training part has too."
         )
-    table = pd.DataFrame(rows, columns=COLUMNS).astype({"topics": "Int64"}).drop_duplicates(COLUMNS[:6])
-    return table.sort_values("engine", key=pd.isna, kind="stable", ignore_index=True)
+    rows.sort(key=lambda row: (row.engine is None, kinds.index(row.split)))
+    return pd.DataFrame(rows).astype({"topics": "Int64"}).rename(columns={"scored": "count"})
 
 
 def fits_bar(fits: int, wanted: bool | None) -> tqdm:
@@ -124,12 +143,33 @@ def _rounds(corpus: Corpus, kind: str, folds: int, future: float, seed: int) -> 
     return []
 
 
-def _scores(kind: str, trial: Trial, posterior: Posterior, corpus: Corpus, seed: int) -> Iterator[Score]:
-    yield from trial.perplexities(posterior)
+def _in_background(jobs: Iterable[Callable[[], list[Row]]]) -> Iterator[list[Row]]:
+    """The jobs' results, in order. A second thread runs them while this one fits, which needs no interpreter."""
+    pool, pending = ThreadPoolExecutor(1), deque[Future[list[Row]]]()
+    try:
+        for job in jobs:
+            pending.append(pool.submit(job))
+            while pending and (pending[0].done() or len(pending) > BACKLOG):
+                yield pending.popleft().result()
+        yield from (each.result() for each in pending)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _rows(
+    kind: str, trial: Trial, candidate: Candidate, posterior: Posterior, corpus: Corpus, *, with_baselines: bool
+) -> list[Row]:
+    own, baselines = [trial.perplexities(posterior)], [trial.baseline_perplexities()]
     if kind == "random":  # A user's future lies beyond their past by construction, so its dates would prove nothing.
-        yield from trial.date_errors(posterior)
-        yield from trial.readability(posterior)
+        own += [trial.date_errors(posterior), trial.readability(posterior)]
+        baselines.append(trial.baseline_date_errors())
     elif (queries := trial.split.values.get("query")) is not None:
-        spelling = spelling_of(corpus.vocabularies["query"].take(queries))
-        named = find(corpus.users.take(trial.split.users), texts([""])) < 0
-        yield from trial.ranks(posterior, spelling, named, seed)
+        history = History(posterior, has_id(corpus)[trial.split.users])
+        rankers = Rankers(history, spelling_of(corpus.vocabularies["query"].take(queries)))
+        own += [trial.ranks(rankers)] if posterior.predictive.column("term") else []
+        baselines.append(trial.baseline_ranks(rankers))
+    who = candidate.name, candidate.engine_name, candidate.model.topics
+    rows = [Row(kind, *who, *score) for _, *score in chain(*own)]
+    if with_baselines:
+        rows += [Row(kind, name, None, None, *score) for name, *score in chain(*baselines)]
+    return rows

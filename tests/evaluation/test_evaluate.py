@@ -13,6 +13,7 @@ import queryzoo as qz
 from queryzoo.eval.splits import deal
 from queryzoo.evaluation import evaluate as module
 from queryzoo.evaluation.candidates import candidates
+from queryzoo.topics.model_files import usual_topics
 
 QUICK = qz.Gibbs(sweeps=30)
 
@@ -138,6 +139,17 @@ def test_the_scoreboard_shows_the_mean_and_the_spread(scores):
         qz.recommend_topics(scores)
 
 
+def test_a_named_model_gets_as_many_topics_as_fit_gives_it(log):
+    scores = qz.evaluate(log, "mwm-t", engines=QUICK, folds=2, splits="random")
+    assert set(scores["topics"].dropna()) == {usual_topics(qz.prepare(log).arrays.sessions)} != {50}
+
+
+def test_a_fault_in_scoring_reaches_the_caller(log, monkeypatch):
+    monkeypatch.setattr(module.Trial, "readability", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        qz.evaluate(log, "lda-t", topics=12, engines=QUICK, folds=2, splits="random")
+
+
 def test_candidates_are_told_apart():
     own = [qz.Model(5, emits=[qz.Categorical("term"), qz.Categorical(name)]) for name in ("device", "need")]
     listed = candidates(["TUM", qz.TUM(50), *own], None, [qz.Gibbs(), qz.Gibbs(9), qz.SVI()])
@@ -169,6 +181,7 @@ def test_faults_are_named(options, message):
 def test_the_command_prints_and_writes_what_python_returns(log, scores, tmp_path):
     log.to_csv(path := tmp_path / "log.csv", index=False)
     options = "--model", "lda-t, ctm", "--topics", 12, "--sweeps", 30, "--folds", 2, "--split", "random"
+    options += "--device", "cpu"
     result = run("evaluate", path, *options, "-o", tmp_path / "scores.csv")
     expected = scores.query("split == 'random'")
     assert result.stdout.strip() == qz.scoreboard(expected)

@@ -134,7 +134,7 @@ def test_time_curves_fitted_afterwards_predict_the_planted_medians():
 
 def test_the_median_dates_error():
     parts = split(corpus([[0]] * 5, days=[0, 10, 50, 4, 30]), np.arange(5) >= 3)
-    scores = Trial(parts, np.zeros(2, int)).date_errors(lda(parts.train, [0, 0, 0]))
+    scores = Trial(parts, np.zeros(2, int)).baseline_date_errors()
     assert {each.baseline: each.value for each in scores}["median date"] == (6 + 20) / 2
 
 

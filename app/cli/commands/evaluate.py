@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from queryzoo.cli.fit_options import engine_choice, engine_named
+from queryzoo.cli.fit_options import device_options, engine_choice, engine_named
 from queryzoo.cli.prepare_options import prepare_options
 from queryzoo.cli.read_options import read_options
 
@@ -30,7 +30,12 @@ several = partial(click.option, cls=Several, multiple=True)
     "--model", "--models", "models", metavar="A,B",
     help="Names from `queryzoo models`, or TOML declarations. [default: lda-t,tum,ctm,refind]",
 )  # fmt: skip
-@several("--topics", type=int, metavar="K,L", help="With several, one is recommended. [default: 50]")
+@several(
+    "--topics",
+    type=int,
+    metavar="K,L",
+    help="With several, one is recommended. [default: 50, or fewer for a small log]",
+)
 @several(
     "--engine", "--engines", "engines", type=engine_choice, default=["gibbs"],
     help="One or both, as in gibbs,svi. [default: gibbs]",
@@ -44,6 +49,7 @@ several = partial(click.option, cls=Several, multiple=True)
 @click.option("--sweeps", type=int, metavar="N", help="Passes over the log in each fit. [default: follows the log]")
 @click.option("--seed", type=int, default=0, show_default=True, help="Of the folds and the fits.")
 @click.option("-o", "--output", metavar="OUT", help="Also write each fold's scores: .csv, .tsv, .parquet or .jsonl.")
+@device_options
 @prepare_options
 @read_options
 def command(
@@ -63,6 +69,8 @@ def command(
     from queryzoo.tables import write_table
 
     check_table(output, logs[0], logs)
+    for model in models:
+        qz.declare(model)  # A faulty one is refused before the log is read.
     fitters = [engine_named(name, sweeps) for name in engines]
     corpus = qz.prepare(qz.read_log(logs, **reading), **preparing)
     notes.info(corpus.summary())
