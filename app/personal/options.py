@@ -1,4 +1,4 @@
-"""What `suggest` and `rank` have in common on the command line."""
+"""What `suggest`, `rank` and `serve` have in common on the command line."""
 
 import json
 import logging
@@ -28,10 +28,13 @@ def person_options(command: Callable[..., None]) -> Callable[..., None]:
 def open_for(model: str, user: str | None) -> "Personalizer":
     from queryzoo.personal.personalizer import Personalizer
 
-    personalizer = Personalizer(model)
+    note_stranger(personalizer := Personalizer(model), user)
+    return personalizer
+
+
+def note_stranger(personalizer: "Personalizer", user: str | None) -> None:
     if user is not None and not personalizer.knows(user):
         notes.info(f"The model does not know the user {user!r}, and answers as for anyone.")
-    return personalizer
 
 
 def as_records(answers: Answers) -> dict[str, list[dict[str, Any]]]:

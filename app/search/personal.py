@@ -47,8 +47,8 @@ class ServedModel:
 
         manifest = (self.folder / MANIFEST).read_bytes() if (self.folder / MANIFEST).is_file() else None
         if manifest is None or manifest != self._manifest:
-            self._personalizer = Personalizer(self.folder)
-            self._personalizer.warm_up()
+            self.personalizer = Personalizer(self.folder)
+            self.personalizer.warm_up()
             self._manifest = manifest or b""
 
     async def use(self, work: Callable[["Personalizer"], Answer]) -> Answer:
@@ -58,7 +58,7 @@ class ServedModel:
             except QueryzooError as error:
                 notes.warning(error)
                 raise HTTPException(503, "The model cannot be read. The server's messages say why.") from None
-            return await asyncio.to_thread(work, self._personalizer)
+            return await asyncio.to_thread(work, self.personalizer)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from queryzoo.personal.options import note_stranger
 from queryzoo.search.options import field_options, language_option, method_option
 from queryzoo.search.results import MOST_HITS, USUAL_FIELDS, Fields, Source
 from queryzoo.zoo.errors import QueryzooError
@@ -137,4 +138,6 @@ def _personal(
         raise click.UsageError(fault)
     identity = Identity(user and user.strip(), user_header, proxy or LOOPBACK)
     served = None if model is None else ServedModel(model)
+    if served:
+        note_stranger(served.personalizer, user)
     return Personal(served, identity, None if log is None else SearchLog(log), allow_erase, allow_export)
