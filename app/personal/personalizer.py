@@ -144,9 +144,9 @@ class Personalizer:
         lift = theirs - anyone
         return np.array([lift[np.searchsorted(terms, own)].sum() / max(len(own), 1) for own in each])
 
-    def warm_up(self) -> None:
-        """Build every index and learn every weight now, so that no request waits for them."""
-        for known in (False, True):
+    def warm_up(self, *, anonymous: bool = False) -> None:
+        """Build the indexes and learn the weights now, so that no request waits. `anonymous` ones alone need fewer."""
+        for known in (False,) if anonymous else (False, True):
             self._ranker.weights(known)
             for follows in (False, True):
                 self._suggester.weights(known, follows)

@@ -37,8 +37,8 @@ Answer = TypeVar("Answer")
 class ServedModel:
     """A saved model, read again whenever its folder changes, so that an erased user is not served from memory."""
 
-    def __init__(self, folder: str | Path) -> None:
-        self.folder, self._manifest = Path(folder), b""
+    def __init__(self, folder: str | Path, *, anonymous: bool = False) -> None:
+        self.folder, self._anonymous, self._manifest = Path(folder), anonymous, b""
         self._lock = asyncio.Lock()  # One reading at a time, and no answer while a user is being erased.
         self._read()
 
@@ -48,7 +48,7 @@ class ServedModel:
         manifest = (self.folder / MANIFEST).read_bytes() if (self.folder / MANIFEST).is_file() else None
         if manifest is None or manifest != self._manifest:
             self.personalizer = Personalizer(self.folder)
-            self.personalizer.warm_up()
+            self.personalizer.warm_up(anonymous=self._anonymous)
             self._manifest = manifest or b""
 
     async def use(self, work: Callable[["Personalizer"], Answer]) -> Answer:

@@ -113,3 +113,11 @@ def test_the_commands(run):
     lines = run("rank", "model", "flash", "adobe.example/a", "comics.example/b", "--user", "fan1").stdout.splitlines()
     assert "Topic" in lines[0] and "comics" in lines[0] and "comics.example/b" in lines[-2]
     assert run("suggest", "nothing", "a").exit_code == 1
+
+
+def test_warming_up_for_strangers_changes_no_answer():
+    warm, cold = qz.Personalizer(fitted("refind")), qz.Personalizer(fitted("refind"))
+    warm.warm_up(anonymous=True)
+    for user in (None, "fan1"):
+        assert warm.suggest("fl", user=user) == cold.suggest("fl", user=user) != []
+        assert warm.explain("flash", user=user) == cold.explain("flash", user=user)

@@ -137,7 +137,7 @@ def _personal(
     if fault := next(filter(faults.get, faults), None):
         raise click.UsageError(fault)
     identity = Identity(user and user.strip(), user_header, proxy or LOOPBACK)
-    served = None if model is None else ServedModel(model)
+    served = None if model is None else ServedModel(model, anonymous=not (user or user_header))
     if served:
         note_stranger(served.personalizer, user)
     return Personal(served, identity, None if log is None else SearchLog(log), allow_erase, allow_export)
