@@ -93,12 +93,12 @@ def _blocks(file: TextIO, start: str, separator: str) -> Iterator[str]:
             start += line
             if len(start) > 3 * LONGEST_QUOTED:  # Too long for a cell: the quotes were never meant to close.
                 break
-        yield reduce(lambda lines, mark: lines.replace(mark, ""), UNSEEN, block + start)
+        yield reduce(lambda lines, mark: lines.replace(mark, "") if mark in lines else lines, UNSEEN, block + start)
         start = ""
 
 
 def _parse(block: str, separator: str, schema: pa.Schema, titles: list[str]) -> Parsed:
-    has_formulas = '="' in block
+    has_formulas = '"' in block and '="' in block  # One character is found much faster than two.
     block, quoted = _hide_quoted(block, separator)
     columns = None if quoted or len(schema) == 1 else _split_even(block, separator, schema)
     remarks = 0

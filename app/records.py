@@ -15,8 +15,8 @@ from queryzoo.delimited import HEADER_LINES
 from queryzoo.limits import check_room, read_line
 from queryzoo.zoo.errors import QueryzooError
 
-BLOCK = 1 << 22  # Characters of JSON Lines flattened at a time.
-RECORDS = 1 << 15  # The same for the records of a document.
+BLOCK = 1 << 24  # Characters of JSON Lines flattened at a time.
+RECORDS = 1 << 17  # The same for the records of a document.
 DOCUMENT_BYTES, SHEET_BYTES = 4, 2  # The least memory that parsing takes, for a character of JSON or of a sheet's XML.
 WIDEST_OBJECT = 200  # A nested object with more keys is a mapping, not a group of columns, and stays JSON.
 
@@ -38,7 +38,7 @@ def read_json(file: TextIO, expected: Iterable[str], free: int) -> Iterator[pa.T
 
 
 def _unfenced(text: str) -> str:
-    return re.sub(r"(?m)^```\w*$", "", text) if "```" in text else text
+    return re.sub(r"(?m)^```\w*$", "", text) if "`" in text else text
 
 
 def _whole(file: TextIO, start: str, free: int) -> str:

@@ -111,6 +111,8 @@ def _text_or_time(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _arrow(frame: Any) -> pa.Table:
+    if isinstance(frame, pa.RecordBatch):  # `pa.table` would import pandas.
+        return pa.Table.from_batches([frame])
     if not hasattr(frame, "iloc"):
         return frame if isinstance(frame, pa.Table) else pa.table(frame)
     frame = frame.reset_index(drop=not set(frame.index.names) - {None, *frame.columns}, allow_duplicates=True)

@@ -20,7 +20,7 @@ from queryzoo.tables import FORMATS, Loaded, from_frame, load_table
 from queryzoo.zoo.errors import QueryzooError
 
 LOG_FORMATS = (*FORMATS, *LAYOUTS, "ubi")
-PREPARING = 100  # The fewest bytes that preparing a log adds to each row at its peak.
+PREPARING = 90  # The fewest bytes that preparing a log adds to each row at its peak.
 
 
 def read_log(source: Any, *, share: tuple[int, int] = (0, 1), **options: str | None) -> Log:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from queryzoo.logs.log import ReadOptions
+from queryzoo.streams import EncodingError, decoded, open_bytes
 from queryzoo.words import fold
 from queryzoo.zoo.errors import QueryzooError
 
@@ -97,8 +98,8 @@ def read_text(path: str | Path, kind: str) -> str:
     """A small file of settings, which may begin with a byte-order mark."""
     if not Path(path).is_file():
         raise QueryzooError(f"The {kind} file {path} does not exist. Check the path.")
-    data = Path(path).read_bytes()
     try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
+        with open_bytes(Path(path)) as file:
+            return decoded(file, None).read()
+    except EncodingError:
         raise QueryzooError(f"The {kind} file {path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -293,11 +293,12 @@ def test_rows_share_their_text_with_the_source(read):
     assert log.rows["query"].chunk(0).buffers()[2].address == log.source["query"].chunk(0).buffers()[2].address
 
 
-def test_delimited_text_is_read_without_slow_imports(tmp_path):
+def test_text_and_parquet_are_read_without_slow_imports(tmp_path):
     for number, way in enumerate(["gzip", "tabs, unquoted and short rows", "empty rows", "joined files"]):
         content = WAYS[way]
         (tmp_path / f"{number}.txt").write_bytes(content if isinstance(content, bytes) else content.encode())
     (tmp_path / "epoch.txt").write_text("user,query,time\n1,a,1700000000\n")
+    pq.write_table(pa.table({"query": ["a"]}), tmp_path / "parquet.txt")
     code = "import sys; from queryzoo.logs.read import read_log; read_log(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code, tmp_path / "*.txt"], text=True).split()
     assert {"pandas", "duckdb", "jax"}.isdisjoint(modules)

@@ -13,7 +13,7 @@ from queryzoo.cli.read_options import read_options
 @click.argument("logs", metavar="LOG...", nargs=-1, required=True)
 @prepare_options
 @read_options
-def command(logs: tuple[str, ...], preparing: dict[str, Any], reading: dict[str, str]) -> None:
+def command(logs: tuple[str, ...], preparing: dict[str, Any], reading: dict[str, Any]) -> None:
     """Show how a log is read and prepared, and what would be dropped."""
     from queryzoo.logs.prepare import prepare
     from queryzoo.logs.read import read_log

@@ -14,7 +14,7 @@ from queryzoo.cli.read_options import read_options
 @click.option("-o", "--output", metavar="OUT", help="A .csv, .tsv, .parquet or .jsonl file. [default: standard output]")
 @session_options
 @read_options
-def command(logs: tuple[str, ...], output: str | None, preparing: dict[str, Any], reading: dict[str, str]) -> None:
+def command(logs: tuple[str, ...], output: str | None, preparing: dict[str, Any], reading: dict[str, Any]) -> None:
     """Write every row of a log, in its order, with a session column.
 
     Sessions are numbered across all users. A column that was called session is kept as given_session.
