@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from queryzoo.cells import as_text
+from queryzoo.cells import as_text, without
 from queryzoo.logs.columnar import encode, find
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.layouts import USUAL_NAMES
@@ -25,6 +25,8 @@ notes = logging.getLogger(__name__)
 LABEL = ("label", "category", "class", "segment", "community", "group")
 USER = (*USUAL_NAMES["user"], "id")
 URL = ("url", *USUAL_NAMES["url"], "host", "domain", "page", "item", "id")
+# What spreadsheets and databases write for no value, as after a failed look-up. "NA" may be North America.
+UNLABELLED = ("#n/a", "#ref!", "#value!", "#name?", "#div/0!", "#num!", "#null!", "n/a", "nan", "null", "\\n")
 MOST_CLASSES = 1000
 
 
@@ -67,21 +69,23 @@ def _read(source: Any, keys: Sequence[str], encoding: str | None) -> tuple[pa.Ar
             f"The labels need a header row with the columns {keys[0]!r} and 'label' or 'category', but have "
             f"{', '.join(map(repr, table.column_names)):.200}. Add or rename them."
         )
-    table = table.select([key, label or others[0]]).drop_null()
-    if not table.num_rows:
-        raise QueryzooError(f"The labels have no row with both {key!r} and {table.column_names[1]!r}. Fill them in.")
-    return as_text(table[0]).combine_chunks(), as_text(table[1]).combine_chunks()
+    label = label or others[0]
+    folded = pc.utf8_lower(pc.utf8_normalize(as_text(table[label]), "NFKD"))
+    pairs = pa.table({"key": as_text(table[key]), "label": without(folded, UNLABELLED)}).drop_null()
+    if not pairs.num_rows:
+        raise QueryzooError(f"The labels have no row with both {key!r} and {label!r}. Fill them in.")
+    return pairs["key"].combine_chunks(), pairs["label"].combine_chunks()
 
 
 def _match(keys: pa.Array, labels: pa.Array, known: pa.Array, kind: str) -> Labels:
     """Each known key's commonest label. A key whose labels tie is left out."""
-    row = find(keys, known)
+    row = find(pc.utf8_normalize(keys, "NFD"), pc.utf8_normalize(known, "NFD"))
     if not (matched := row >= 0).any():
         raise QueryzooError(
             f"None of the {len(keys):,} labelled {kind}s, such as {keys[0].as_py()!r:.80}, is in the model's log. "
             "Spell them as the log does."
         )
-    column, names = encode(pc.utf8_lower(pc.utf8_normalize(labels.filter(matched), "NFKD")))
+    column, names = encode(labels.filter(matched))
     votes = sparse.csr_array((np.ones(len(column)), (row[matched], column)), (len(known), len(names))).tocoo()
     best = votes.data == votes.max(axis=1).toarray().ravel()[votes.row]
     winners = np.bincount(votes.row[best], minlength=len(known))

@@ -89,6 +89,16 @@ def test_rows_of_one_host_vote(corpus):
     assert found == {"ski.example": 0, "toy.example": 1}
 
 
+def test_a_failed_look_up_is_no_label(corpus):
+    ids, _ = user_labels(corpus, {"001": "EU", "002": "#N/A", "003": "NA", "004": "n/a"})
+    assert corpus.users.take(ids).to_pylist() == ["001", "003"]
+
+
+def test_an_accent_matches_however_it_is_encoded():
+    corpus = qz.prepare(pd.DataFrame({"user": ["Jos\u00e9", "Zoe\u0308"], "query": ["red fox", "red hen"]}))
+    assert user_labels(corpus, {"Jose\u0301": "a", "Zo\u00eb": "b"}).ids.tolist() == [0, 1]
+
+
 def test_labels_as_a_spreadsheet_saves_them(corpus, tmp_path):
     (tmp_path / "a.csv").write_bytes(
         "Segments\r\n\r\nUser ID;Art\r\n001;été\r\n002;\r\n;\r\n003; x\r\n".encode("cp1252")
