@@ -85,7 +85,7 @@ class Trial:
     @property
     def _dated(self) -> bool:
         times = self.split.train.measures.get("time")
-        return times is not None and len(times.value) > 0 and np.ptp(times.value) > 0
+        return times is not None and len(times.value) > 0 and bool(np.ptp(times.value) > 0)
 
     def _days_off(self, baseline: str | None, predicted: NDArray | float) -> Iterator[Score]:
         test = self.split.test

@@ -168,8 +168,8 @@ def _rows(
         rankers = Rankers(history, spelling_of(corpus.vocabularies["query"].take(queries)))
         own += [trial.ranks(rankers)] if posterior.predictive.column("term") else []
         baselines.append(trial.baseline_ranks(rankers))
-    who = candidate.name, candidate.engine_name, candidate.model.topics
-    rows = [Row(kind, *who, *score) for _, *score in chain(*own)]
+    name, engine, topics = candidate.name, candidate.engine_name, candidate.model.topics
+    rows = [Row(kind, name, engine, topics, *score[1:]) for score in chain(*own)]
     if with_baselines:
-        rows += [Row(kind, name, None, None, *score) for name, *score in chain(*baselines)]
+        rows += [Row(kind, score.baseline, None, None, *score[1:]) for score in chain(*baselines)]
     return rows

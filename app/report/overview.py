@@ -30,6 +30,7 @@ def overview(screen: Screen) -> dict[str, Any]:
         "withheld": statement(screen),
         "name": name_of(fitted.model),
         "story": str(fitted.model),
+        "recalls": bool(fitted.model.recalls),
         "unused": np.flatnonzero(screen.sizes == 0).tolist(),
         "dropped": fitted.corpus.dropped,
     }

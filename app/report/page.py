@@ -43,7 +43,7 @@ def write_report(fitted: Fitted, path: str | Path, min_users: int = MIN_USERS, *
         scratch.write_bytes(html.encode())
     notes.info(about["withheld"] if about["safe"] else f"{about['label']}. {about['withheld']}")
     if options:
-        lacking = "few of the log's words" if len(screen.topics) else "no topic"
+        lacking = "less than half of the words typed" if len(screen.topics) else "no topic"
         lines = (f"\n  {option:<20}{when}" for option, when in options.items())
         notes.info(f"So the report shows {lacking}. To see more, make it again with:{''.join(lines)}")
 

@@ -89,7 +89,7 @@ def test_a_report_that_shows_little_says_how_to_see_more(report, fitted, nameles
         caplog.clear()
         with caplog.at_level("INFO", "queryzoo"):
             report(model, **options)
-        return found(["no topic", "few of", "--user-column", "--count-sessions", "--min-users 1"], caplog.text)
+        return found(["no topic", "--user-column", "--count-sessions", "--min-users 1"], caplog.text)
 
     assert advice(fitted) == advice(nameless, count_sessions=True) == []
     assert advice(nameless) == ["no topic", "--user-column", "--count-sessions", "--min-users 1"]

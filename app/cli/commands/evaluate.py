@@ -60,7 +60,7 @@ def command(
     sweeps: int | None,
     output: str | None,
     preparing: dict[str, Any],
-    reading: dict[str, str],
+    reading: dict[str, Any],
     **design: Any,
 ) -> None:
     """Compare models and simple baselines on held-out sessions."""

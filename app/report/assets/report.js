@@ -26,10 +26,11 @@ function drawFindings() {
   drawFinding("gaps", intro, (topic) => (clear ? topic.gap : topic.noClick > data.noClick) && topic.floor,
     (topic) => [html("span", { class: "meter", "--part": topic.noClick }), html("b", {}, percent(topic.noClick))],
     noGaps ?? `No topic's searches end without a click more often than the overall ${overall}.`);
+  const grouped = topics[0].expected ? " The model also groups sessions by time, so a steep curve alone is no trend." : "";
   for (const [id, sign] of [["rising", 1], ["fading", -1]]) {
     drawFinding(id, "Share of sessions, from the log's first third to its last.", (topic) => sign * topic.change,
       (topic) => [sparkline(topic), html("b", {}, shift(topic))],
-      data.timeline ? `No topic is clearly ${id}.` : "This log has no times to compare, so it cannot show trends.");
+      data.timeline ? `No topic is clearly ${id}.${grouped}` : "This log has no times to compare, so it cannot show trends.");
   }
 }
 
