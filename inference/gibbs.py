@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from numpy.typing import NDArray
 
 from queryzoo.inference import engine
 from queryzoo.inference.blocks import Blocks
@@ -21,6 +22,8 @@ from queryzoo.inference.problem import Problem, Rows
 from queryzoo.inference.sums import NOWHERE, read
 from queryzoo.zoo.checks import check_count
 from queryzoo.zoo.model import Model
+
+SWEEPS = {"session": (64, 192), "token": (160, 960)}  # With all topics, and with candidates.
 
 
 @jax.tree_util.register_dataclass
@@ -100,6 +103,17 @@ def _exchange(devices: Devices, counts: Counts, others: Any) -> tuple[Counts, An
     return counts._replace(tables=everyone), jax.tree.map(jnp.subtract, everyone, own)
 
 
+def _first_topics(problem: Problem, candidates: int, seed: int) -> NDArray | None:
+    """With topics about as many as users, a user's own is a fair guess, which a sampler is slow to find.
+
+    With fewer topics, the first sweep does better by filling empty counts. Candidates cannot: they are others' topics.
+    """
+    users, topics = problem.size.users, problem.observed.model.topics
+    if topics <= 4 * users and (candidates or users <= 4 * topics):
+        return problem.topics_by_user()
+    return problem.random_topics(seed) if candidates else None
+
+
 @dataclass(frozen=True)
 class Gibbs:
     """Collapsed Gibbs sampling (Griffiths and Steyvers 2004), tempered. Whatever is left out follows the corpus.
@@ -128,12 +142,12 @@ class Gibbs:
     def plan(self, problem: Problem, start: Start, seed: int, devices: Devices) -> Plan:
         model, candidates = problem.observed.model, self._candidates(problem, devices)
         samples = self.samples or engine.usual_samples(problem)
-        sweeps = engine.usual_sweeps(problem, (64 if model.unit == "session" else 320) * (3 if candidates else 1))
+        sweeps = engine.usual_sweeps(problem, SWEEPS[model.unit][candidates > 0])
         heat = float(np.clip(0.8 * engine.items_per_unit(problem) - 0.3, 0.65, 4)) * (0.65 if candidates else 1)
         hottest = 1.0 if start.warm else 1 + heat
         schedule = Schedule.of(self.sweeps or sweeps // (2 if start.warm else 1), self.temperature or hottest, samples)
-        if candidates and start.topic is None:  # Candidates are other units' topics, so those need some.
-            start = start._replace(topic=np.random.default_rng(seed).integers(model.topics, size=len(problem.units)))
+        if start.topic is None:
+            start = start._replace(topic=_first_topics(problem, candidates, seed))
         layouts = lay_out(problem, self._block(problem, devices), seed, devices)
         rows = jax.tree.map(lambda values: padded(values, roomy(len(values))), problem.rows)
         data = [
@@ -159,7 +173,7 @@ class Gibbs:
         return 32 * self._candidates(problem, devices) or problem.observed.model.topics
 
     def _candidates(self, problem: Problem, devices: Devices) -> int:
-        """Candidates need about three times the sweeps, which pays once topics are many."""
+        """Candidates need several times the sweeps, which pays once topics are many."""
         if self.candidates is not None:
             return self.candidates
         model = problem.observed.model

@@ -54,12 +54,23 @@ class Problem:
         return cls(observed, processes, size, rows, every, observed.users, observed.unit_user, items)
 
     def split(self, shards: int) -> "Split":
-        """Deal the users, the heaviest first and to and fro, so that shards have about as many units."""
+        rank = self._user_ranks()
+        shard = _to_and_fro(rank, shards)[self.unit_user]
+        most = -(-self.users // shards), np.bincount(shard, minlength=1).max()
+        return Split(self, shards, shard, rank // shards, *map(self.processes.largest, most))
+
+    def topics_by_user(self) -> NDArray:
+        """A topic for each unit, the same for all of one user's."""
+        rank = self._user_ranks() * self.processes.among + self.processes.number
+        return _to_and_fro(rank, self.observed.model.topics)[self.unit_user]
+
+    def random_topics(self, seed: int) -> NDArray:
+        return np.random.default_rng(seed).integers(self.observed.model.topics, size=len(self.units))
+
+    def _user_ranks(self) -> NDArray[np.int32]:
+        """From 0 for the user with the most units."""
         heaviest_first = np.argsort(-np.bincount(self.unit_user, minlength=self.users), kind="stable")
-        round_, turn = np.divmod(np.argsort(heaviest_first).astype(np.int32), shards)
-        shard = np.where(round_ % 2, shards - 1 - turn, turn)[self.unit_user]
-        users, units = -(-self.users // shards), np.bincount(shard, minlength=1).max()
-        return Split(self, shards, shard, round_, self.processes.largest(users), self.processes.largest(units))
+        return np.argsort(heaviest_first).astype(np.int32)
 
     def tally(self, topic: NDArray | None, lengths: list[int]) -> list[NDArray[np.int32]]:
         """Counts by topic, in tables of these lengths: of the users, then of each categorical's rows and groups."""
@@ -95,6 +106,12 @@ class Split(NamedTuple):
             unit_user=self.user_place[self.whole.unit_user[ours]],
             items=tuple(each._replace(unit=place[each.unit]) for each in items),
         )
+
+
+def _to_and_fro(rank: NDArray, piles: int) -> NDArray:
+    """Deal users by rank, there and back again, so that the piles get about as many units."""
+    round_, turn = np.divmod(rank, piles)
+    return np.where(round_ % 2, piles - 1 - turn, turn)
 
 
 def _plain_rows(emitted: Emitted) -> tuple[Emitted, Rows]:

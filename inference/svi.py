@@ -162,7 +162,7 @@ class SVI:
         hottest = 1.0 if start.warm else min(0.7 + 0.5 * max(engine.items_per_unit(problem), 1), 4.0)
         schedule = Schedule.of(self.sweeps or sweeps, self.temperature or hottest, samples)
         if start.topic is None:
-            start = start._replace(topic=np.random.default_rng(seed).integers(model.topics, size=len(problem.units)))
+            start = start._replace(topic=problem.random_topics(seed))
         layouts = lay_out(problem, self._batch(problem, devices), seed, devices)
         step_size = np.float32(self.step_size or 1 - KEPT_PER_SWEEP ** (1 / layouts[0].blocks.number))
         groups = tuple(each.groups for each in problem.rows)
