@@ -55,10 +55,11 @@ class CorpusArrays:
         """How many items of a column each session has."""
         return np.bincount(self.session_of(self.columns[column]), minlength=self.sessions)
 
-    def users_per_value(self, column: str) -> NDArray[np.int64]:
-        """How many different users have each value of a column."""
+    def users_per_value(self, column: str, counted: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """How many different users, of those marked, have each value of a column."""
         items = self.columns[column]
-        pairs = np.sort(items.value.astype(np.int64) << 32 | self.session_user[self.session_of(items)] + 1)
+        user = self.session_user[self.session_of(items)]
+        pairs = np.sort((items.value.astype(np.int64) << 32 | user)[counted[user]])
         return np.bincount(pairs[np.diff(pairs, prepend=-1) != 0] >> 32, minlength=items.size)
 
     def start_times(self) -> NDArray[np.float64]:

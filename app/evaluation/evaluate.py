@@ -24,7 +24,6 @@ from queryzoo.inference.posterior import Posterior
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.prepare import prepare
 from queryzoo.personal.spelling import spelling_of
-from queryzoo.report.privacy import has_id
 from queryzoo.topics.model_files import usual_topics
 from queryzoo.zoo.checks import check_choice, check_count, check_positive
 from queryzoo.zoo.errors import QueryzooError
@@ -164,7 +163,7 @@ def _rows(
         own += [trial.date_errors(posterior), trial.readability(posterior)]
         baselines.append(trial.baseline_date_errors())
     elif (queries := trial.split.values.get("query")) is not None:
-        history = History(posterior, has_id(corpus)[trial.split.users])
+        history = History(posterior, corpus.named()[trial.split.users])
         rankers = Rankers(history, spelling_of(corpus.vocabularies["query"].take(queries)))
         own += [trial.ranks(rankers)] if posterior.predictive.column("term") else []
         baselines.append(trial.baseline_ranks(rankers))

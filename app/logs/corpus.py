@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from queryzoo.cells import as_text, find_column, texts
 from queryzoo.inference.processes import ALONE, Processes
-from queryzoo.logs.columnar import Coded, changes, encode, find, joint, lookup, take, to_numpy
+from queryzoo.logs.columnar import Coded, Mask, changes, encode, find, joint, lookup, take, to_numpy
 from queryzoo.logs.settings import Preparation
 from queryzoo.zoo.corpus import Column, CorpusArrays, Ids, Measure
 from queryzoo.zoo.errors import QueryzooError
@@ -48,6 +48,10 @@ class Corpus:
     simulated: bool = False  # No real person is in it.
     exported: bool = False  # Each session is one count of something that several people did.
     processes: Processes = ALONE  # Among several, this corpus has one's users alone.
+
+    def named(self) -> Mask:
+        """The users whom the log names. The others may all be one person."""
+        return find(self.users, texts([""])) < 0
 
     def user_codes(self) -> Coded:
         """Each session's user in the log's own numbering, which `in_ids` leaves alone."""
@@ -95,7 +99,7 @@ class Corpus:
     def in_ids(self, users: pa.Array, vocabularies: Mapping[str, pa.Array]) -> Self:
         """The same sessions in a model's ids. Sessions of users whom it does not know have the user -1."""
         corpus = self.with_columns(filter(self.has_column, vocabularies.keys() - {"url"})).in_vocabularies(vocabularies)
-        user = np.where(find(self.users, texts([""])) < 0, find(self.users, users), np.int32(-1))
+        user = np.where(self.named(), find(self.users, users), np.int32(-1))
         arrays = replace(corpus.arrays, users=len(users), session_user=lookup(user, self.arrays.session_user))
         return replace(corpus, arrays=arrays, users=users, own_users=self.user_codes())
 

@@ -93,7 +93,7 @@ def _continued(old: Corpus, new: Corpus) -> pa.Array:
 
 def _users(old: Corpus, new: Corpus, alive: Mask) -> tuple[pa.Array, Ids]:
     """The old users and then the new, and the user of every session. A nameless user is always new."""
-    known = np.where(find(new.users, texts([""])) < 0, find(new.users, old.users), -1)
+    known = np.where(new.named(), find(new.users, old.users), -1)
     added = (known < 0) & (np.bincount(new.arrays.session_user[alive], minlength=len(known)) > 0)
     user = np.where(added, len(old.users) + positions(added), known).astype(np.int32)
     users = pa.concat_arrays([old.users, take(new.users, np.flatnonzero(added))])

@@ -4,27 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from queryzoo.cells import text
-from queryzoo.logs.columnar import to_numpy
-from queryzoo.logs.corpus import Corpus
 from queryzoo.topics import tables
 from queryzoo.topics.fitted import Fitted
 from queryzoo.zoo.checks import check_count
-from queryzoo.zoo.corpus import CorpusArrays
 
 MIN_USERS = 5
 ONE_PERSON = 0.5  # A topic is private if one person has more of it than this,
 FEW_PEOPLE = 0.9  # or if fewer than `min_users` have more than this.
 STRAY = 0.5  # A mean count up to this comes from a few of the samples, and must not name a topic.
-
-
-def has_id(corpus: Corpus) -> NDArray[np.bool_]:
-    """The users whom the log names."""
-    return to_numpy(pc.not_equal(corpus.users, text("")))
 
 
 @dataclass(frozen=True)
@@ -43,7 +33,7 @@ class Screen:
 
     @cached_property
     def named(self) -> NDArray[np.bool_]:
-        return has_id(self.fitted.corpus)
+        return self.fitted.corpus.named()
 
     @cached_property
     def people(self) -> NDArray[np.bool_]:
@@ -83,12 +73,7 @@ class Screen:
         return {column: self.common_in(column) for column in self.fitted.corpus.arrays.columns}
 
     def common_in(self, column: str) -> NDArray[np.bool_]:
-        return self._counted.users_per_value(column) >= self.min_users
-
-    @cached_property
-    def _counted(self) -> CorpusArrays:
-        arrays = self.fitted.corpus.arrays
-        return arrays if self.people.all() else arrays.select(self.people[arrays.session_user])
+        return self.fitted.corpus.arrays.users_per_value(column, self.people) >= self.min_users
 
     def counts(self, column: str) -> "Counts":
         cells, common = tables.counts(self.fitted, column), np.flatnonzero(self.common[column])

@@ -33,7 +33,8 @@ def values(fitted: "Fitted", column: str, top: int, min_users: int) -> pd.DataFr
     total = np.bincount(cells.col, cells.data, fitted.model.topics)
     order = np.lexsort([cells.row, -cells.data, cells.col])
     if min_users > 1:
-        order = order[fitted.corpus.arrays.users_per_value(column)[cells.row[order]] >= min_users]
+        people = fitted.corpus.arrays.users_per_value(column, fitted.corpus.named())
+        order = order[people[cells.row[order]] >= min_users]
     order = order[np.arange(len(order)) - np.searchsorted(cells.col[order], cells.col[order]) < top]
     topic, count = cells.col[order], cells.data[order].astype(float)
     names = fitted.corpus.vocabularies[column].take(cells.row[order]).to_pandas()

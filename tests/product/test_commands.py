@@ -167,3 +167,10 @@ def test_a_log_goes_to_its_report_in_one_command(folder):
     assert run("report", folder / "early.csv", "-o", folder / "report.html", "--sweeps", 20).exit_code == 0
     assert "kayak" in (folder / "report.html").read_text("utf-8")
     assert "fitted already" in run("report", folder / "model", "-o", folder / "report.html", "--topics", 3).stderr
+
+
+def test_searches_without_a_user_count_for_nobody_when_terms_are_hidden():
+    log = pd.DataFrame({"user": [*"abcde", *[None] * 6], "query": ["tent"] * 5 + ["secret"] * 6})
+    fitted = qz.fit(qz.MWM(1), log, qz.Gibbs(2))
+    assert set(fitted.values()["term"]) == {"tent", "secret"}
+    assert set(fitted.values(min_users=5)["term"]) == {"tent"}
