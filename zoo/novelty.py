@@ -53,10 +53,19 @@ def counted(model: Model, corpus: CorpusArrays, domain: Domain | None = None) ->
     return Counted(kept, np.flatnonzero(keep), number[origin])
 
 
+def equal_runs(key: NDArray) -> tuple[NDArray, NDArray]:
+    """An order that sorts the keys, and where each run of equal ones starts in it. A stable sort is much slower."""
+    order = np.argsort(key)
+    ascending = key[order]
+    return order, np.flatnonzero(np.append(len(key) > 0, ascending[1:] != ascending[:-1]))
+
+
 def first_equal(group: NDArray, value: NDArray) -> NDArray:
     """For each entry, the first one with the same group and value."""
-    _, first, kind = np.unique(group.astype(np.int64) << 32 | value, return_index=True, return_inverse=True)
-    return first[kind]
+    order, starts = equal_runs(group.astype(np.int64) << 32 | value)
+    first = np.empty_like(order)
+    first[order] = np.repeat(np.minimum.reduceat(order, starts), np.diff(starts, append=len(order)))
+    return first
 
 
 def queries(corpus: CorpusArrays) -> NDArray:
@@ -72,7 +81,7 @@ def first_searches(corpus: CorpusArrays) -> NDArray:
 
 
 def _distinct_items(corpus: CorpusArrays, searches: NDArray[np.bool_]) -> CorpusArrays:
-    """The items of the marked searches, with each term and URL once in a session."""
+    """The items of the marked searches, with each term and URL once in a session, and its first time."""
     columns = {}
     for name, column in corpus.columns.items():
         keep = np.flatnonzero(searches[column.search])
@@ -80,6 +89,9 @@ def _distinct_items(corpus: CorpusArrays, searches: NDArray[np.bool_]) -> Corpus
             keep = keep[first_equal(corpus.session_of(column)[keep], column.value[keep]) == np.arange(len(keep))]
         columns[name] = Column(column.search[keep], column.value[keep], column.size)
     measures = {}
-    for name, (search, value) in corpus.measures.items():
-        measures[name] = Measure(search[searches[search]], value[searches[search]])
+    for name, measure in corpus.measures.items():
+        keep = np.flatnonzero(searches[measure.search])
+        if name == "time":  # A session's times are nearly equal. Counted many times, they make topics of periods.
+            keep = keep[np.diff(corpus.session_of(measure)[keep], prepend=-1) > 0]
+        measures[name] = Measure(measure.search[keep], measure.value[keep])
     return replace(corpus, columns=columns, measures=measures)
