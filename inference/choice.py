@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from queryzoo.zoo.novelty import equal_runs
+
 SIZES = (1, 2, 4, 16, 64, 256, 1024)  # A larger pool earns its own weight at each of these sizes.
 
 
@@ -71,8 +73,9 @@ class Occurrences:
 
     @classmethod
     def of(cls, key: NDArray) -> Self:
-        keys, number = np.unique(key.astype(np.int64), return_inverse=True)
-        return cls(np.append(keys, np.iinfo(np.int64).max), np.sort(number << 32 | np.arange(len(key))))
+        order, starts = equal_runs(key)
+        places = np.repeat(np.arange(len(starts)) << 32, np.diff(starts, append=len(key))) | order
+        return cls(np.append(key[order[starts]], np.iinfo(np.int64).max), np.sort(places))
 
     def between(self, key: NDArray, start: NDArray | int, stop: NDArray | int) -> tuple[NDArray, NDArray]:
         """The run of `places` that has each key's occurrences from `start` up to `stop`."""

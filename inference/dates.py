@@ -45,7 +45,7 @@ def returning_times(
     components = np.vstack([curves_cdf(shapes), np.pad(nearby / nearby[:, -1:], [(0, 0), (1, 0)])])
     # Habits have no date, so needs compete with the topics alone, and explain all that the user has said before.
     otherwise, when = topic_terms(posterior.of_terms, corpus), when[needs.session]
-    for sessions, items, returns in posterior.memory.returns(corpus):
+    for sessions, items, returns in posterior.memory.returns(corpus, needs):
         user, about, named = corpus.session_user[sessions], topics[sessions].tocoo(), returns.need >= 0
         chance = returns.timeless(posterior.weights, otherwise[items])[named]
         returned = _cells(chance, returns.session[named], returns.need[named], len(user), len(needs.user)) @ when

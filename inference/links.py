@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from queryzoo.zoo.corpus import Ids
+from queryzoo.zoo.novelty import equal_runs
 
 NO_IDS: Ids = np.zeros(0, np.int32)
 
@@ -40,11 +41,11 @@ class Links(NamedTuple):
     @classmethod
     def of(cls, key: NDArray, value: Ids) -> Self:
         """Count the pairs. Those with a negative member are left out."""
-        order = np.flatnonzero((key >= 0) & (value >= 0))
-        order = order[np.lexsort([value[order], key[order]])]
-        key, value = key[order].astype(np.int64), value[order]
-        last = np.flatnonzero(np.diff(key, append=-1) | np.diff(value, append=-1))
-        return cls(key[last], value[last], np.diff(last, prepend=-1), order[last])
+        kept = np.flatnonzero((key >= 0) & (value >= 0))
+        narrow = key[kept] if key.max(initial=0) < 2**31 else np.unique(key[kept], return_inverse=True)[1]
+        order, starts = equal_runs(pair(narrow, value[kept]))
+        latest = kept[np.maximum.reduceat(order, starts)]
+        return cls(key[latest].astype(np.int64), value[latest], np.diff(starts, append=len(order)), latest)
 
     def where(self, keep: NDArray | slice) -> Self:
         return type(self)(self.key[keep], self.value[keep], self.times[keep], self.latest[keep])

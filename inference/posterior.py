@@ -72,8 +72,8 @@ class Posterior:
 
         if self._emits_terms and (curves := time_curves(self.predictive)):
             topics = predict_topics(self.of_terms, corpus)
-            if self.recalls("term") and self.memory.needs is not None:
-                return returning_times(self, self.memory.needs, corpus, topics, curves)
+            if self.recalls("term") and (needs := self.memory.needs(corpus)) is not None:
+                return returning_times(self, needs, corpus, topics, curves)
             return time_quantile(topics, *curves)
         return np.full(corpus.sessions, np.nan)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from queryzoo.inference.chain import topic_terms
-from queryzoo.inference.choice import Choice, Items, Pool, Source
+from queryzoo.inference.choice import Choice, Items, Pool, Source, runs
 from queryzoo.inference.clicks import topic_clicks
 from queryzoo.inference.needs import LENGTHS, Needs, Returns, parts
 from queryzoo.inference.tally import Distributions, Tally
@@ -54,9 +54,11 @@ class Memory:
     def clicks(self, corpus: CorpusArrays) -> NDArray:
         return self.click_choice(corpus).mixed(self.posterior.weights.get("url"))
 
-    def returns(self, corpus: CorpusArrays, rows: int = BATCH_ROWS) -> Iterator[tuple[slice, slice, Returns]]:
+    def returns(
+        self, corpus: CorpusArrays, needs: Needs | None = None, rows: int = BATCH_ROWS
+    ) -> Iterator[tuple[slice, slice, Returns]]:
         """Runs of sessions, their terms, and the needs that they may return to."""
-        if (needs := self.needs) is None:
+        if (needs := needs or self.needs(corpus)) is None:
             return
         terms, user = term_items(corpus), corpus.session_user
         for first, last in parts(needs.costs(terms, user) + 1, rows):
@@ -116,20 +118,32 @@ class Memory:
         sessions = np.stack([first, np.maximum(first, last - RECENT), last]).astype(np.int32)
         return np.searchsorted(pool.items.session, sessions)[:, drawn.session]
 
-    @cached_property
-    def needs(self) -> Needs | None:
-        corpus = self.posterior.corpus
+    def needs(self, corpus: CorpusArrays) -> Needs | None:
+        """The needs within reach of a corpus's users. A request of one user does not wait for everybody's."""
         window = next((each.window for each in self.posterior.model.recalls if isinstance(each, Return)), 0)
-        if not window or not len(corpus.columns["term"].value):
+        if not window or not len(self.posterior.corpus.columns["term"].value):
             return None
-        return Needs.of(term_items(corpus), corpus.session_user, window)
+        (terms, starts, user), wanted = self._sessions, np.unique(corpus.session_user)
+        last = np.searchsorted(user, wanted, side="right")
+        first = starts[np.maximum(np.searchsorted(user, wanted), last - window)]
+        run, offset = runs(starts[last] - first)
+        # The index cannot be empty, so strangers alone get another user's term, which is out of their reach.
+        theirs = first[run] + offset if len(run) else np.zeros(1, int)
+        return Needs.of(terms.where(theirs), self.posterior.corpus.session_user, window)
+
+    @cached_property
+    def _sessions(self) -> tuple[Items, NDArray, NDArray]:
+        """The training terms, where each session that has any starts, with the end of the last, and its user."""
+        terms = term_items(self.posterior.corpus)
+        starts = np.flatnonzero(terms.context < 0)
+        return terms, np.append(starts, len(terms.value)), self.posterior.corpus.session_user[terms.session[starts]]
 
     @cached_property
     def _new_terms(self) -> Pool:
         """The terms of each user's first search for a query."""
         corpus = self.posterior.corpus
         search = corpus.columns["term"].search
-        return Pool.of(term_items(corpus).where(first_searches(corpus)[search] == search))
+        return Pool.of(self._sessions[0].where(first_searches(corpus)[search] == search))
 
     @cached_property
     def _clicks(self) -> Pool:

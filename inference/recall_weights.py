@@ -37,11 +37,11 @@ def learn_weights(posterior: Posterior, seed: int) -> dict[str, NDArray]:
 
 
 def _term_weights(memory: Memory, later: CorpusArrays, rng: np.random.Generator) -> dict[str, NDArray]:
-    if memory.needs is not None:
-        rows = memory.needs.costs(term_items(later), later.session_user).sum()
+    if (needs := memory.needs(later)) is not None:
+        rows = needs.costs(term_items(later), later.session_user).sum()
         later = later.select(rng.random(later.sessions) * rows < MOST_ROWS)
     choice, weights = memory.term_choice(later), dict[str, NDArray]()
-    returns = next((each for *_, each in memory.returns(later, rows=2**62)), None)
+    returns = next((each for *_, each in memory.returns(later, needs, rows=2**62)), None)
     for _ in range(STEPS):
         backed_off: NDArray | float = 1.0
         if returns is not None:

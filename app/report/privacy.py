@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from queryzoo.topics import tables
+from queryzoo import topics
 from queryzoo.topics.fitted import Fitted
 from queryzoo.zoo.checks import check_count
 
@@ -76,7 +76,7 @@ class Screen:
         return self.fitted.corpus.arrays.users_per_value(column, self.people) >= self.min_users
 
     def counts(self, column: str) -> "Counts":
-        cells, common = tables.counts(self.fitted, column), np.flatnonzero(self.common[column])
+        cells, common = topics.tables.counts(self.fitted, column), np.flatnonzero(self.common[column])
         names = self.fitted.corpus.vocabularies[column].take(common).to_pylist()
         of_topic, of_value = cells.sum(axis=0, dtype=float), cells.sum(axis=1, dtype=float)
         cells = cells[common].tocsc()[:, self.topics]
