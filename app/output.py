@@ -1,4 +1,4 @@
-"""Writing files so that a failure leaves the old one whole and an input is never overwritten."""
+"""Output that does no harm: a failure leaves the old file whole, no input is overwritten, and text stays text."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from queryzoo.zoo.errors import QueryzooError
+
+
+def printable(line: str) -> str:
+    """Queries are other people's text, and a terminal obeys control characters."""
+    return "".join(character if character.isprintable() else " " for character in line)
 
 
 def check_output(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:

@@ -12,15 +12,13 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import as_text, count, distinct_names, find_column, keep_rows, query_arrow, text, texts, tidy
+from queryzoo.cells import as_text, count, distinct_names, keep_rows, query_arrow, text, texts, tidy
 from queryzoo.delimited import SEPARATORS, read_delimited
 from queryzoo.limits import Budget
 from queryzoo.output import replacing
 from queryzoo.records import read_json, read_workbook
-from queryzoo.streams import SIGNATURES, decoded, first_line, open_bytes, open_stored, unpacked
+from queryzoo.streams import SIGNATURES, decoded, open_stored, unpacked
 from queryzoo.zoo.errors import QueryzooError
-
-__all__ = ["check_table_name", "decoded", "find_column", "first_line", "open_bytes", "read_table", "write_table"]
 
 FORMATS = ("csv", "tsv", "parquet", "jsonl", "json", "xlsx")
 OUTPUTS = (".csv", ".tsv", ".parquet", ".jsonl")

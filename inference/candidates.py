@@ -25,7 +25,7 @@ from queryzoo.inference.sums import NOWHERE, read, read_cells
 BY_ITEM, BY_USER, ANY = 120, 128, 8
 
 
-class Occurrences(NamedTuple):
+class Postings(NamedTuple):
     """The slots of the units that have each key. The keys are the users, then the rows of the first categorical."""
 
     slot: Any
@@ -33,7 +33,7 @@ class Occurrences(NamedTuple):
     number: Any  # At least 1. A key that never occurs is never picked.
 
     @classmethod
-    def of(cls, layout: Layout) -> "Occurrences":
+    def of(cls, layout: Layout) -> "Postings":
         part, items = layout.problem, layout.problem.items[0]
         key = np.concatenate([part.unit_user, roomy(part.users) + items.value])
         slot = np.concatenate([layout.slot, layout.slot[items.unit]])[np.argsort(key, kind="stable")]
@@ -45,7 +45,7 @@ class Occurrences(NamedTuple):
 class Sources(NamedTuple):
     """What a block's candidates are drawn from: the units of its own device."""
 
-    occurrences: Occurrences
+    postings: Postings
     topic: Array  # Of every slot.
     first_slot: Array  # Of the block.
     foreign: Any  # What other devices add to the first categorical's counts, if there are any.
@@ -55,7 +55,7 @@ def resample(
     sources: Sources, factors: Factors, counts: Counts, block: Block, present: Array, coolness: Array, bits: list[Array]
 ) -> tuple[Array, Array]:
     """New topics for a block, and the log conditional at each. `bits` has one entry more than there are candidates."""
-    occurrences, units = sources.occurrences, jnp.arange(len(present))
+    postings, units = sources.postings, jnp.arange(len(present))
     topics, users = factors.model.topics, len(counts.mix)
     anchors = block.chunks[0].row[: len(units)]
     anchored = jnp.maximum(sum((row != NOWHERE).astype(jnp.int32) for row in anchors.T), 1)
@@ -64,14 +64,14 @@ def resample(
         byte = (bits & 255).astype(jnp.int32)
         anchor = read_cells(anchors, units, byte * anchored // BY_ITEM)
         key = computed_once(jnp.where(byte < BY_ITEM, users + anchor, block.user))
-        place = read(occurrences.first, key) + below(read(occurrences.number, key), bits)
-        slot = computed_once(read(occurrences.slot, place))
+        place = read(postings.first, key) + below(read(postings.number, key), bits)
+        slot = computed_once(read(postings.slot, place))
         in_block = (sources.first_slot <= slot) & (slot < sources.first_slot + len(units))
         picked = jnp.where(in_block | (byte < BY_ITEM) & (anchor == NOWHERE), NOWHERE, read(sources.topic, slot))
         return jnp.where(byte < BY_ITEM + BY_USER, picked, below(jnp.int32(topics), bits))
 
     def per(count: Array, key: Array) -> Array:
-        return count / read(occurrences.number, key).astype(jnp.float32)[:, None]
+        return count / read(postings.number, key).astype(jnp.float32)[:, None]
 
     def by_item(row: Array) -> Array:
         foreign = 0 if sources.foreign is None else at(sources.foreign, row, candidates)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from queryzoo.inference import engine
 from queryzoo.inference.blocks import Blocks
-from queryzoo.inference.candidates import Occurrences, Sources, resample
+from queryzoo.inference.candidates import Postings, Sources, resample
 from queryzoo.inference.conditional import Counts, Factors, Parameters, Table, log_conditional, recount
 from queryzoo.inference.devices import Devices
 from queryzoo.inference.draw import draw, random_bits
@@ -34,7 +34,7 @@ class GibbsData:
     blocks: Blocks
     rows: tuple[Rows, ...]
     schedule: Schedule
-    occurrences: Occurrences | None
+    postings: Postings | None
     candidates: int = field(metadata={"static": True})
 
 
@@ -76,10 +76,10 @@ def step(data: GibbsData, key: Array, state: GibbsState) -> tuple[GibbsState, In
         block, present = blocks.block(index), blocks.units(topics, index)
         counts = recount(data.rows, counts, block, present, -1)
         bits = random_bits(key, index * size + jnp.arange(size), 1 + data.candidates)
-        if data.occurrences is None:
+        if data.postings is None:
             drawn, logit = draw(log_conditional(factors, counts, block), coolness, bits[0])
         else:
-            sources = Sources(data.occurrences, topics, index * size, others and others[0].counts)
+            sources = Sources(data.postings, topics, index * size, others and others[0].counts)
             drawn, logit = resample(sources, factors, counts, block, present, coolness, bits)
         drawn = jnp.where(block.real, drawn, NOWHERE)
         logp = logit - jnp.log(read(counts.units, block.user).astype(jnp.float32) + factors.mix_prior.sum())
@@ -152,7 +152,7 @@ class Gibbs:
         rows = jax.tree.map(lambda values: padded(values, roomy(len(values))), problem.rows)
         data = [
             GibbsData(
-                model, devices, each.blocks, rows, schedule, Occurrences.of(each) if candidates else None, candidates
+                model, devices, each.blocks, rows, schedule, Postings.of(each) if candidates else None, candidates
             )
             for each in layouts
         ]

@@ -17,7 +17,7 @@ def predictive(count: Any, total: Any, prior: Any, prior_sum: Any) -> Any:
     return (count + prior) / (total + prior_sum)
 
 
-class Items(NamedTuple):
+class SearchItems(NamedTuple):
     """What a categorical emits, in order of search."""
 
     search: Ids
@@ -69,7 +69,7 @@ class Categorical:
     def sizes(self, corpus: CorpusArrays) -> tuple[int, ...]:
         return tuple(corpus.columns[name].size if name in corpus.columns else 0 for name in self.columns)
 
-    def items(self, corpus: CorpusArrays, sizes: tuple[int, ...]) -> Items:
+    def items(self, corpus: CorpusArrays, sizes: tuple[int, ...]) -> SearchItems:
         """The corpus's items within vocabularies of these sizes. Those whose condition is missing are left out."""
         searches, values = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
         for name, size, offset in zip(self.columns, sizes, np.cumsum([0, *sizes]).tolist(), strict=False):
@@ -81,7 +81,7 @@ class Categorical:
         given = self.condition(corpus)[search]
         order = np.argsort(search, kind="stable")
         order = order[given[order] >= 0]
-        return Items(search[order], value[order], given[order])
+        return SearchItems(search[order], value[order], given[order])
 
     def condition(self, corpus: CorpusArrays) -> Ids:
         """Each search's first value of the conditioning column, or -1."""

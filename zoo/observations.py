@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from queryzoo.zoo.categorical import Items
+from queryzoo.zoo.categorical import SearchItems
 from queryzoo.zoo.corpus import CorpusArrays, Ids
 from queryzoo.zoo.families import Family, Span
 from queryzoo.zoo.model import Model
@@ -104,7 +104,7 @@ def _statistics(family: Family, corpus: CorpusArrays, span: Span) -> NDArray[np.
     return sum_by(search, np.asarray(family.statistics(values, span)), corpus.searches)
 
 
-def _tokens(items: Sequence[Items]) -> tuple[Ids, list[Ids]]:
+def _tokens(items: Sequence[SearchItems]) -> tuple[Ids, list[Ids]]:
     """Make every item a unit: each unit's search, and each categorical's units."""
     search = np.concatenate([each.search for each in items])
     order = np.argsort(search, kind="stable")

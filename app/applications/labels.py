@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from queryzoo.cells import as_text, without
+from queryzoo.cells import as_text, find_column, without
 from queryzoo.logs.columnar import encode, find
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.layouts import USUAL_NAMES
 from queryzoo.logs.urls import click_targets
-from queryzoo.tables import find_column, from_frame, read_table
+from queryzoo.tables import from_frame, read_table
 from queryzoo.zoo.errors import QueryzooError
 
 notes = logging.getLogger(__name__)

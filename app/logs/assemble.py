@@ -45,7 +45,8 @@ def assemble(log: Log, rows: Rows, target: Coded, settings: Preparation, keep_st
     arrays = CorpusArrays(len(users), session_user, search_session, search_clicks, columns, measures)
     origin = Origin(log.source, row_search, given=len(rows.given.names) > 0)
     notes = (*log.caveats, *_notes(rows, arrays, stray))
-    return Draft(Corpus(arrays, users, session_ids, vocabularies, settings, log.dropped, notes, origin=origin), robot)
+    described = settings, log.dropped, notes
+    return Draft(Corpus(arrays, users, session_ids, vocabularies, *described, origin=origin, dated=log.dated), robot)
 
 
 def add_terms(draft: Draft) -> Draft:

@@ -45,6 +45,7 @@ class Corpus:
     unknown: Mapping[str, int] = field(default_factory=dict)  # Items outside the vocabulary, by column.
     origin: Origin | None = None
     own_users: Coded | None = None
+    dated: bool = True  # If not, its dates are made up, and only its times of day are real.
     simulated: bool = False  # No real person is in it.
     exported: bool = False  # Each session is one count of something that several people did.
     processes: Processes = ALONE  # Among several, this corpus has one's users alone.

@@ -80,7 +80,7 @@ def interpret(parts: list[Part], format: str | None, options: ReadOptions) -> Lo
     if "session" not in columns and (unused := find_column(source, USUAL_NAMES["session"])):
         notes.append(f"The column {unused!r} is not used. To take sessions from it, add --session-column {unused!r}.")
         caveats.append(notes[-1])
-    return Log(rows, source, options, columns, dict(+dropped), tuple(notes), tuple(caveats))
+    return Log(rows, source, options, columns, dict(+dropped), tuple(notes), tuple(caveats), UNDATED not in notes)
 
 
 def find_columns(

@@ -42,6 +42,7 @@ class Log:
     dropped: Mapping[str, int] = field(default_factory=dict)  # Lines that hold no row, by reason.
     notes: tuple[str, ...] = ()  # What was understood: format, separator, spelling of times.
     caveats: tuple[str, ...] = ()  # Those of the notes that a fit repeats.
+    dated: bool = True  # If not, it has times of day only, on made-up dates.
 
     def __len__(self) -> int:
         return self.rows.num_rows

@@ -73,7 +73,7 @@ def merge(old: Corpus, new: Corpus) -> tuple[Corpus, Ids]:
         dropped["already in the corpus"] = known
     ids = pa.concat_arrays([old.session_ids, _continued(old, new) if _numbered(new) else new.session_ids])
     merged = Corpus(arrays, users, take(ids, sessions), vocabularies, old.preparation, dropped, new.notes, new.unknown)
-    return merged, position[: old.arrays.sessions]
+    return replace(merged, dated=old.dated and new.dated), position[: old.arrays.sessions]
 
 
 def _union(old: pa.Array, new: pa.Array) -> pa.Array:

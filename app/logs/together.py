@@ -86,6 +86,7 @@ def joined(corpus: Corpus, common: Iterable[str]) -> Corpus:
         corpus.preparation,
         dict(sum(map(Counter, dropped), Counter())),
         tuple(dict.fromkeys(_attributed(note, number) for number, each in enumerate(notes) for note in each)),
+        dated=corpus.dated,
     )
     return whole if processes.number == 0 else corpus
 

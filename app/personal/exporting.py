@@ -62,6 +62,7 @@ def export(fitted: Fitted | str | Path, path: str | Path | None = None) -> Fitte
         to_arrow(np.arange(arrays.sessions)).cast("string"),
         fitted.corpus.vocabularies,
         fitted.corpus.preparation,
+        dated=fitted.corpus.dated,
         simulated=fitted.corpus.simulated,
         exported=True,
     )

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from queryzoo.output import printable
+
 if TYPE_CHECKING:
     from queryzoo.personal.personalizer import Personalizer
 
@@ -50,5 +52,4 @@ def show(answers: Answers, as_json: bool) -> None:
     for listed in answers.values():
         for name, probability, more in listed:
             text = f"Topic {name}: {' '.join(more)}" if isinstance(more, list) else name + "  (own)" * more
-            # Queries are other people's text, and a terminal obeys control characters.
-            click.echo(f"{probability:6.1%}  " + "".join(c if c.isprintable() else " " for c in text))
+            click.echo(f"{probability:6.1%}  {printable(text)}")

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from queryzoo.logs.interpret import UNDATED
 from queryzoo.report.privacy import MIN_USERS, Screen
 from queryzoo.topics.tables import as_times
 from queryzoo.zoo.named import name_of
@@ -16,7 +15,7 @@ def overview(screen: Screen) -> dict[str, Any]:
     """A corpus's notes and settings stay out, as they can quote the log."""
     fitted, arrays = screen.fitted, screen.fitted.corpus.arrays
     sizes = {"searches": arrays.searches, "sessions": arrays.sessions, "people": int(screen.named.sum())}
-    span, dated, label = None, UNDATED not in fitted.corpus.notes, _label(screen)
+    span, dated, label = None, fitted.corpus.dated, _label(screen)
     if dated and (times := arrays.measures.get("time")) and len(times.value):
         days = as_times(np.array([times.value.min(), times.value.max()]))
         span = " to ".join(dict.fromkeys(f"{day.day} {day:%b %Y}" for day in days))

@@ -8,8 +8,10 @@ from xml.etree.ElementTree import ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
+from queryzoo.cells import find_column
 from queryzoo.search.results import USUAL_FIELDS, Fields, Result, recorded_query, result_list, to_results
-from queryzoo.tables import decoded, find_column, first_line, open_bytes, read_table
+from queryzoo.streams import decoded, first_line, open_bytes
+from queryzoo.tables import read_table
 from queryzoo.zoo.errors import QueryzooError
 
 LARGEST_RESULT_LIST = 256 * 2**20

@@ -137,10 +137,10 @@ def corpus_for(model: Model, corpus: Any) -> Corpus:
 
 
 def _starting_point(start: Fitted, corpus: Corpus) -> "Predictive":
-    """An earlier fit's predictions, with its users numbered as in the corpus."""
+    """The predictions of an earlier fit's last sample, with its users numbered as in the corpus."""
     if not corpus.extends(start.corpus, start.model.categories):
         raise QueryzooError("A fit can start only from a model of the same log. To add another log, use `update`.")
-    earlier, users = start.predictive, start.corpus.users
+    earlier, users = replace(start.posterior, samples=start.posterior.samples[:1]).predictive, start.corpus.users
     if corpus.users[: len(users)].equals(users):
         return earlier
     return replace(earlier, mix=earlier.mix.grouped(find(users, corpus.users)[earlier.mix.keys]))

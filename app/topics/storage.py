@@ -24,6 +24,7 @@ from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.observations import Domain
 
 FORMAT = 2
+MARKS = "dated", "simulated", "exported"
 
 
 def save(corpus: Corpus, posterior: Posterior, path: Path) -> None:
@@ -47,8 +48,7 @@ def save(corpus: Corpus, posterior: Posterior, path: Path) -> None:
         "preparation": corpus.preparation.to_json(),
         "dropped": dict(corpus.dropped),
         "notes": corpus.notes,
-        "simulated": corpus.simulated,
-        "exported": corpus.exported,
+        **{name: getattr(corpus, name) for name in MARKS},
         "users": stored_text(corpus.users),
         "session_ids": stored_text(corpus.session_ids),
         "vocabularies": {name: stored_text(values) for name, values in corpus.vocabularies.items()},
@@ -92,10 +92,13 @@ def load(path: Path) -> tuple[Corpus, Posterior]:
 
 
 def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
-    if manifest["format"] == 1:  # It marked both kinds of corpus by a note.
-        notes = tuple(manifest["notes"])
-        manifest["simulated"] = any(n.startswith(("The log is simulated", "This corpus is simulated")) for n in notes)
-        manifest["exported"] = any(note.startswith("Exported: ") for note in notes)
+    if manifest["format"] == 1:  # Its marks were sentences among the notes.
+        notes = "\n".join(manifest["notes"])
+        manifest["dated"] = "The log has times of day only" not in notes
+        manifest["simulated"] = "The log is simulated" in notes or "This corpus is simulated" in notes
+        manifest["exported"] = "Exported: " in notes
+        marks = "The log is simulated", "This corpus is simulated", "Exported: "
+        manifest["notes"] = [note for note in manifest["notes"] if not note.startswith(marks)]
     return manifest
 
 
@@ -112,7 +115,7 @@ def _assembled(manifest: dict[str, Any], arrays: Any) -> tuple[Corpus, Posterior
     measures = {name: Measure(*each(names)) for name, names in manifest["measures"].items()}
     own = CorpusArrays(len(users), session_user, search_session, search_clicks, columns, measures)
     preparation = Preparation.from_json(manifest["preparation"])
-    described = {name: manifest[name] for name in ("dropped", "simulated", "exported")}
+    described = {name: manifest[name] for name in ("dropped", *MARKS)}
     described["notes"] = tuple(manifest["notes"])
     corpus = Corpus(own, users, text(manifest["session_ids"]), vocabularies, preparation, **described)
     domain = Domain(**{name: tuple(map(tuple, parts)) for name, parts in manifest["domain"].items()})

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from queryzoo.inference import sessions as by_session
 from queryzoo.logs.corpus import Corpus
+from queryzoo.output import printable
 from queryzoo.zoo.checks import check_count
 from queryzoo.zoo.errors import QueryzooError
 
@@ -108,8 +109,7 @@ def summary(fitted: "Fitted", top: int, min_users: int) -> str:
         lines += [f"  {name}: {', '.join(listed[: max(1, top // 2)])}" for name, listed in lists.items() if listed]
     if len(used) < len(table):
         lines.append(f"Unused topics: {', '.join(map(str, table['topic'][len(used) :]))}")
-    # Queries are other people's text, and a terminal obeys control characters.
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+    return "\n".join(map(printable, lines))
 
 
 def as_times(seconds: NDArray) -> pd.DatetimeIndex:

@@ -95,3 +95,12 @@ def test_short_queries_without_users_do_not_melt_into_noise(model):
     queries = [" ".join(f"{need}{n}" for n in rng.integers(8, size=2)) for need in rng.choice(list("wxyz"), 600)]
     topics = qz.fit(model, queries).topics(top=8)["terms"]
     assert sorted("".join({term[0] for term in terms}) for terms in topics) == list("wxyz")
+
+
+def test_with_as_many_topics_as_users_a_few_sweeps_find_each_ones_own():
+    """From a random start, candidates need hundreds of sweeps for this."""
+    rng, user = np.random.default_rng(0), np.repeat(np.arange(40), 50)
+    words = [f"w{word}" for word in 10 * user + rng.integers(10, size=len(user))]
+    log = pd.DataFrame({"user": user, "session": np.arange(len(user)), "query": words})
+    fitted = qz.fit(qz.LDA(40), qz.read_log(log, session_column="session"), qz.Gibbs(5, candidates=2))
+    assert fitted.perplexity(log) < 11

@@ -52,11 +52,11 @@ def test_a_sampler_that_ignores_repeats_within_a_session_fails(monkeypatch):
 
 
 def test_a_sampler_with_the_wrong_proposal_density_fails(monkeypatch):
-    honest = candidates.Occurrences.of
+    honest = candidates.Postings.of
 
     def always_the_next_unit(layout):
-        occurrences = honest(layout)
-        return occurrences._replace(slot=np.roll(occurrences.slot, 1))
+        postings = honest(layout)
+        return postings._replace(slot=np.roll(postings.slot, 1))
 
-    monkeypatch.setattr(candidates.Occurrences, "of", always_the_next_unit)
+    monkeypatch.setattr(candidates.Postings, "of", always_the_next_unit)
     assert distance(MODELS["lda-t"], 2) > 2 * TOLERANCE

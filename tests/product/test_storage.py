@@ -37,6 +37,26 @@ def test_models_of_every_format_open_whole(version):
         assert len(loaded.sessions()) == len(scores) and len(loaded.profiles()) == 10
 
 
+@pytest.mark.parametrize(
+    ("note", "marks"),
+    [
+        ("The log has no clicks, so URLs are left out.", (True, False, False)),
+        (
+            "The log has times of day only. Each file counts as one day, starting from 2000-01-01.",
+            (False, False, False),
+        ),
+        ("The log is simulated: no real person is in it.", (True, True, False)),
+        ("Exported: each session is one count of something that 5 or more people did.", (True, False, True)),
+    ],
+)
+def test_what_format_1_said_in_a_note_is_kept(tmp_path, note, marks):
+    manifest = shutil.copytree(KEPT / "1/ctm", tmp_path / "old") / "model.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"notes": [note]}))
+    qz.load(manifest.parent).save(tmp_path / "new")
+    corpus = qz.load(tmp_path / "new").corpus
+    assert (corpus.dated, corpus.simulated, corpus.exported) == marks
+
+
 @settings(max_examples=15, deadline=None, derandomize=True)
 @given(
     st.lists(st.text(st.characters(codec="utf-8", categories=["L", "N", "P", "S"]), min_size=1), min_size=4, max_size=4)

@@ -3,6 +3,7 @@ from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import queryzoo as qz
@@ -226,3 +227,17 @@ def test_declarations_round_trip_and_print(tmp_path):
 def test_faulty_declarations_name_the_cause(recalls, message):
     with pytest.raises(qz.QueryzooError, match=message):
         from_data({"topics": 2, "emits": [{"column": "term"}], "recalls": recalls})
+
+
+def test_sessions_of_several_queries_do_not_make_topics_of_periods():
+    """Times are uniform and independent of the words, so every topic should span most of the log."""
+    rng, session = np.random.default_rng(0), np.repeat(np.arange(1500), 4)
+    log = {
+        "user": rng.integers(100, size=1500)[session],
+        "session": session,
+        "query": [f"w{word}" for word in rng.zipf(1.2, len(session)) % 5000],
+        "time": pd.to_datetime(1.7e9 + rng.random(1500)[session] * 1e7, unit="s").round("s"),
+    }
+    corpus = qz.prepare(qz.read_log(pd.DataFrame(log), session_column="session"))
+    topics = qz.fit(qz.Refind(8), corpus).topics()
+    assert np.average((topics["late"] - topics["early"]).dt.total_seconds(), weights=topics["share"]) > 0.5e7

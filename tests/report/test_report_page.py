@@ -9,7 +9,6 @@ import pytest
 from browser import chromium, overflows, visit
 
 import queryzoo as qz
-from queryzoo.logs.interpret import UNDATED
 
 
 @pytest.fixture(scope="module")
@@ -146,7 +145,7 @@ def test_a_page_with_everything_withheld_says_why(browser, report, nameless):
 def test_a_log_of_times_of_day_is_given_no_date(browser, report, fitted):
     timed = fitted.corpus.arrays.measures["time"]
     arrays = replace(fitted.corpus.arrays, measures={"time": timed._replace(value=timed.value % 86_400)})
-    path, _ = report(replace(fitted, corpus=replace(fitted.corpus, arrays=arrays, notes=(UNDATED,))))
+    path, _ = report(replace(fitted, corpus=replace(fitted.corpus, arrays=arrays, dated=False)))
     with visit(browser, path.as_uri()) as page:
         assert "Jan" not in page.inner_text("body")
         assert page.inner_text("#volume .x").startswith("00:00")

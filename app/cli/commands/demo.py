@@ -26,8 +26,7 @@ def command(output: str) -> None:
     corpus = qz.prepare(qz.read_log(log))
     corpus = replace(corpus, simulated=True)
     notes.info(corpus.summary())
-    # There is no topic to spare, so a start hotter than usual keeps two needs from sharing one.
-    fitted = qz.fit(qz.declare(DEFAULT_MODEL, len(needs())), corpus, qz.Gibbs(temperature=4), output=model)
+    fitted = qz.fit(qz.declare(DEFAULT_MODEL, len(needs())), corpus, output=model)
     click.echo(f"Topics of a simulated log: a year of searches in an outdoor shop\n\n{fitted.summary(8)}")
     qz.write_report(fitted, report)
     notes.info(f"\nThe simulated log is {log}, and its model is {model}.\nOpen its report in a browser: {report}")

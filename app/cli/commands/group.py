@@ -1,7 +1,6 @@
 """queryzoo group: sort a saved list of search results into labelled groups."""
 
 import json
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from typing import Any, Literal
 
 import click
 
-from queryzoo.output import check_output, replacing
+from queryzoo.output import check_output, printable, replacing
 from queryzoo.search.options import encoding_option, field_options, language_option, method_option
 from queryzoo.search.results import Fields
 from queryzoo.zoo.errors import QueryzooError
@@ -39,8 +38,7 @@ def _listing(answer: dict[str, Any]) -> str:
         lines += [f"{group['label']} ({len(group['members'])})"]
         lines += [f"  {', '.join(group['keywords'])}"] if group["keywords"] else []
         lines += [f"  - {(result['title'] or result['snippet'] or result['url'])[:100]}" for result in best] + [""]
-    # A title must not be able to send escape codes to the terminal.
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", "\n".join(lines)).rstrip() or "No results."
+    return "\n".join(map(printable, lines)).rstrip() or "No results."
 
 
 @click.command()
