@@ -14,7 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from queryzoo import delimited
-from queryzoo.tables import check_table_name, find_column, read_table, write_table
+from queryzoo.cells import find_column
+from queryzoo.tables import check_table_name, read_table, write_table
 from queryzoo.zoo.errors import QueryzooError
 
 quick = settings(derandomize=True, deadline=None, max_examples=120)
