@@ -113,6 +113,11 @@ def distinct_names(header: Sequence[str]) -> list[str]:
     return list(names)
 
 
+def find_first_row(rows: Sequence[Sequence[str]]) -> int:
+    """Where a table with no header starts. A title fills one cell."""
+    return next((place for place, row in enumerate(rows) if sum(bool(cell.strip()) for cell in row) > 1), 0)
+
+
 def find_header(rows: Sequence[Sequence[str]], expected: Iterable[str]) -> tuple[int, int]:
     """How many `expected` names the header has, and its place among the first rows, which may be titles."""
     keys = set(map(name_key, expected)) - {""}

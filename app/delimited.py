@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from queryzoo.cells import count, distinct_names, find_header, text, texts, tidy
+from queryzoo.cells import count, distinct_names, find_first_row, find_header, text, texts, tidy
 from queryzoo.limits import read_line
 from queryzoo.zoo.errors import QueryzooError
 
@@ -22,9 +22,11 @@ HEADER_LINES = 50
 LONGEST_QUOTED = 1 << 17
 HIDDEN = "\0"  # Stands in for a quoted cell while its block is split.
 UNSEEN = (HIDDEN, "\ufeff", "\x1a")  # Joining files leaves byte-order and end-of-file marks among the rows.
+# A line, or several if a quoted cell has line breaks, as a spreadsheet's header may.
+ROW = r'(?:[^"\n]++|(?<![^\t,;\n])"[^"]*+"(?=[\t,;\n])|")*+\n?'
 RULE = r"^[-+=:|,;\s]*---[-+=:|,;\s]*$"
 # What Markdown and database clients put around a table.
-FRAME = r"^\s*(```\w*|\+-[-+]*\+|\(\d+ rows?( affected)?\)|\d+ rows? (in set|selected)[^\x00]*)\s*$"
+FRAME = r"^\s*((```+|~~~+)\w*|\+-[-+]*\+|\(\d+ rows?( affected)?\)|\d+ rows? (in set|selected)[^\x00]*)\s*$"
 COMMENT = r"^(#([ #-][^\x00]*)?|sep=.)$"
 Parsed = tuple[pa.Table, int]  # Rows, and the number of lines that were comments or frames.
 
@@ -34,16 +36,19 @@ def read_delimited(
 ) -> tuple[Iterator[pa.Table], str]:
     """The cells as batches of text, and the separator. Lines that hold no row are counted in `dropped`.
 
-    With `names` the file is tab-separated and has no header.
+    With `names` the file has no header.
     """
-    head = [read_line(file) for _ in range(HEADER_LINES)]
-    separator, titles = "\t", []
-    if not names:
+    head = re.findall(ROW, "".join(read_line(file) for _ in range(HEADER_LINES)))
+    if names:
+        separator = max(SEPARATORS, key=lambda separator: sum(line.count(separator) > 1 for line in head))
+        above = start = find_first_row([line.split(separator) for line in head])
+    else:
         separator, above, names = _header(head, list(expected))
-        titles, head = [line.rstrip("\n") for line in head[:above] if line.strip()], head[above + 1 :]
-        dropped["above the header"] += above
-        if head and re.match(RULE, head[0][:10_000]):
-            dropped["comment or frame"] += bool(head.pop(0))
+        start = above + 1
+    titles, head = [line.rstrip("\n") for line in head[:above] if line.strip()], head[start:]
+    dropped["above the header"] += above
+    if head and re.match(RULE, head[0][:10_000]):
+        dropped["comment or frame"] += bool(head.pop(0))
     schema = pa.schema(dict.fromkeys(distinct_names(names), pa.string()))
 
     def batches() -> Iterator[pa.Table]:
@@ -71,7 +76,7 @@ def _header(head: list[str], expected: list[str]) -> tuple[str, int, list[str]]:
     """The separator and line that give the most expected names, or else the most cells."""
     candidates = []
     for separator in SEPARATORS:
-        lines = ("" if line.lower().startswith("sep=") else line[:LONGEST_QUOTED] for line in head)
+        lines = ("" if line.lower().startswith("sep=") else line[:LONGEST_QUOTED].replace("\n", " ") for line in head)
         rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
         found, place = find_header(rows, expected)
         wide = sum(len(row) == len(rows[place]) > 1 for row in rows[place:])

@@ -5,12 +5,12 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import IO, Any, TextIO
+from typing import IO, Any, NamedTuple, TextIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import distinct_names, find_header, name_key, query_arrow, texts, tidy
+from queryzoo.cells import distinct_names, find_first_row, find_header, name_key, query_arrow, texts, tidy
 from queryzoo.delimited import HEADER_LINES
 from queryzoo.limits import check_room, read_line
 from queryzoo.zoo.errors import QueryzooError
@@ -65,9 +65,19 @@ def _records(document: str, expected: set[str]) -> list[Any]:
     for value in queue:
         if isinstance(value, list) and value and isinstance(value[0], dict):
             return value
+        if isinstance(value, dict) and (rows := _from_pandas(value)):
+            return rows
         if isinstance(value, dict) and len(expected.intersection(map(name_key, value))) < 2:
             queue.extend(value.values())
     return [value for value in values if value != []]
+
+
+def _from_pandas(frame: dict[str, Any]) -> list[dict[str, Any]]:
+    """By default pandas writes an object for each column, whose keys number the rows."""
+    if not all(isinstance(cells, dict) and all(map(str.isdigit, cells)) for cells in frame.values()):
+        return []
+    numbers = dict.fromkeys(chain.from_iterable(frame.values()))
+    return [{name: cells.get(number) for name, cells in frame.items()} for number in numbers]
 
 
 def _flatten(lines: pa.Array, first_line: int) -> pa.Table:
@@ -96,8 +106,13 @@ def _leaves(fields: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tupl
             yield (*path, key)
 
 
-def read_workbook(file: IO[bytes], expected: Sequence[str], free: int) -> tuple[pa.Table, str, int]:
-    """The sheet whose header has the most expected names, its name, and the number of rows above that header."""
+def read_workbook(
+    file: IO[bytes], expected: Sequence[str], names: Sequence[str], free: int
+) -> tuple[pa.Table, list[str], int]:
+    """The sheets that have the header with the most expected names, their names, and the number of rows above it.
+
+    With `names` the sheets have no header.
+    """
     from python_calamine import CalamineError, CalamineWorkbook
 
     if zipfile.is_zipfile(file):
@@ -110,17 +125,36 @@ def read_workbook(file: IO[bytes], expected: Sequence[str], free: int) -> tuple[
     except CalamineError as error:
         raise QueryzooError(f"it cannot be opened as a spreadsheet ({error}). Save the log's sheet as .csv.") from error
     headers = {
-        name: find_header([list(map(_spell, row)) for row in sheet.to_python(nrows=HEADER_LINES)], expected)
+        name: _header(sheet.to_python(nrows=HEADER_LINES), expected, names)
         for name, sheet in sheets.items()
         if sheet.height
     }
     if not headers:
-        return pa.table({}), "", 0
-    name = max(headers, key=lambda name: headers[name][0])
-    above = headers[name][1]
-    header, *rows = sheets[name].to_python()[above:]
-    columns = [tidy(texts(_spell(row[place]) for row in rows)) for place in range(len(header))]
-    return pa.table(columns, distinct_names(list(map(_spell, header)))), name, above
+        return pa.table({}), [], 0
+    best = max(headers.values(), key=lambda header: header.found)
+    chosen = [name for name, header in headers.items() if set(header.names) == set(best.names)]
+    tables = []
+    for name in chosen:
+        _, first, columns = headers[name]
+        rows = sheets[name].to_python()[first:]
+        cells = [tidy(texts(_spell(row[place]) for row in rows)) for place in range(len(columns))]
+        tables.append(pa.table(cells, columns))
+    above = sum(headers[name].first_row - (not names) for name in chosen)
+    return pa.concat_tables(tables, promote_options="default"), chosen, above
+
+
+class _Header(NamedTuple):
+    found: int  # Expected names.
+    first_row: int
+    names: list[str]
+
+
+def _header(top: list[list[Any]], expected: Sequence[str], names: Sequence[str]) -> _Header:
+    rows = [list(map(_spell, row)) for row in top]
+    if names:
+        return _Header(0, find_first_row(rows), list(names[: len(rows[0])]))
+    found, place = find_header(rows, expected)
+    return _Header(found, place + 1, distinct_names(rows[place]))
 
 
 def _spell(cell: object) -> str:

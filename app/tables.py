@@ -54,7 +54,7 @@ def load_table(
 ) -> Loaded:
     """`read_table`, with an account of what it did.
 
-    `names` are the columns of tab-separated text with no header. `sieve` gives what to keep of each batch of rows.
+    `names` are the columns of text or sheets with no header. `sieve` gives what to keep of each batch of rows.
     """
     budget = budget or Budget()
     budget.start_file()
@@ -71,8 +71,8 @@ def load_table(
             rows, layout = parquet.metadata.num_rows, "Parquet"
             batches = map(from_frame, parquet.iter_batches(BATCH) if rows else [parquet.read()])
         elif format == "xlsx":
-            table, sheet, dropped["above the header"] = read_workbook(file, expected, budget.free)
-            batches, rows, layout = [table], len(table), f"a spreadsheet, sheet {sheet!r}"
+            table, sheets, dropped["above the header"] = read_workbook(file, expected, names, budget.free)
+            batches, rows, layout = [table], len(table), f"a spreadsheet, sheet {' and '.join(map(repr, sheets))}"
         elif format in ("json", "jsonl") or (format is None and not names and _is_json(path, file)):
             batches, layout = read_json(decoded(file, encoding), expected, budget.free), "JSON records"
         else:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import all_match, as_text, count, find_column, keep_rows, name_key, text, tidy, without
+from queryzoo.cells import all_match, as_text, count, find_column, keep_rows, name_key, query_arrow, text, tidy, without
 from queryzoo.logs import ubi
 from queryzoo.logs.layouts import DATE_NAMES, FLOAT_ID, ID_ROLES, LAYOUTS, USUAL_NAMES
 from queryzoo.logs.log import Log, ReadOptions
@@ -76,6 +76,7 @@ def interpret(parts: list[Part], format: str | None, options: ReadOptions) -> Lo
         rows, source, left_out = ubi.join_clicks(rows, source, columns)
         dropped.update(left_out)
         notes.append("Joined User Behavior Insights queries and clicks by query_id.")
+    rows, source = _each_click(rows, source)
     caveats = [note for note in notes if note == UNDATED]
     if "session" not in columns and (unused := find_column(source, USUAL_NAMES["session"])):
         notes.append(f"The column {unused!r} is not used. To take sessions from it, add --session-column {unused!r}.")
@@ -92,12 +93,12 @@ def find_columns(
     free = table.drop_columns(list(set(filter(None, chosen.values()))))
     # A column without values gives way to one with a less usual name.
     filled = free.select([name for name in free.column_names if free[name].null_count < len(free)])
-    columns = {}
+    columns: dict[str, str] = {}
     for role, names in usual.items():
         if role in named:
             found = chosen[role]
         else:
-            found = None if role == "session" else find_column(filled, names)
+            found = None if role == "session" else _usual_column(filled, role, names, columns.get("query", ""))
             found = found or (find_column(free, names) if role == "query" else None)
         if found:
             columns[role] = found
@@ -110,8 +111,36 @@ def find_columns(
     return columns
 
 
+def _usual_column(table: pa.Table, role: str, names: tuple[str, ...], query: str) -> str | None:
+    """The column with the best of these names, or else a nested field with it."""
+    # Elsewhere than beside the query, a nested URL is more often the page that the searcher was on.
+    nested = [query] if role == "url" else table.column_names
+    parents = dict.fromkeys(name[: name.rfind(".") + 1] for name in ["", *nested])
+    mongo = ("", ".$oid", ".$date")
+    spellings = [parent + name + wrapper for parent in parents for wrapper in mongo for name in names]
+    rest = table
+    while (found := find_column(rest, spellings)) and role == "time" and _is_duration(rest[found]):
+        rest = rest.drop_columns(found)
+    return found or find_column(table, names)
+
+
+def _is_duration(times: pa.ChunkedArray) -> bool:
+    """Times such as 0.25 or 38 are how long the searches took, if another column tells when they were made."""
+    return all_match(times, r"^-?\d{1,7}([.,]\d+)?$") and all_match(times.drop_null()[:1], r"^\d{1,4}([.,]|$)")
+
+
+def _each_click(rows: pa.Table, source: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """Give a search whose clicks are a list a row for each."""
+    if "url" not in rows.column_names or not count(pc.starts_with(rows["url"], "[")):
+        return rows, source
+    sql = "SELECT CASE WHEN url = '[]' THEN [NULL] ELSE coalesce(try_cast(url AS VARCHAR[]), [url]) END FROM clicks"
+    clicks = query_arrow(sql, clicks=rows.select(["url"]))[0]
+    row = pc.list_parent_indices(clicks)
+    return rows.take(row).drop_columns("url").append_column("url", pc.list_flatten(clicks)), source.take(row)
+
+
 def _without_labels(table: pa.Table, columns: dict[str, str], dropped: Counter[str]) -> pa.Table:
-    """Drop the headers that joining files leaves among the rows, and a last row of totals."""
+    """Drop the headers that joining files leaves among the rows, and a last row of totals or remarks."""
     names = [name for name in columns.values() if pa.types.is_string(table[name].type)]
     if len(names) < 2 or not table.num_rows:  # With the query alone, such a row may be a search.
         return table
@@ -125,6 +154,9 @@ def _without_labels(table: pa.Table, columns: dict[str, str], dropped: Counter[s
     is_blank = last[query].null_count or all(last[name].null_count for name in others)
     if is_blank and name_key(str(last[0].to_pylist())) in ("total", "totals", "grandtotal", "sum"):
         dropped["row of totals"] += 1
+        table = table.slice(0, len(table) - 1)
+    elif all(column.null_count for column in [last[query], *last.columns[1:]]) and all_match(last[0], r"^\pL+:? \pL"):
+        dropped["comment or frame"] += 1
         table = table.slice(0, len(table) - 1)
     return table
 

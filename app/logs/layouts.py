@@ -7,26 +7,32 @@ USUAL_NAMES = {
     role: tuple(names.split())
     for role, names in {
         "user": "user user_id anon_id uid username client_id visitor_id customer_id user_pseudo_id anonymous_id "
-        "distinct_id user_token user_key member_id account_id cookie_id device_id visitor customer cookie",
+        "distinct_id user_token user_key member_id account_id cookie_id device_id visitor customer cookie "
+        "user_hash person_id benutzer nutzer utilisateur usuario",
         "query": "user_query query query_text search_query search_term search_terms search_text search_string "
-        "search_phrase search_keyword query_string queries keyword keywords search q term terms",
+        "search_phrase search_keyword query_string queries keyword keywords search q term terms "
+        "raw_query suchbegriff suchanfrage requête recherche consulta búsqueda",
         "time": "timestamp datetime query_time time search_time event_time event_timestamp query_timestamp "
-        "search_timestamp searched_at created_at timestamp_ms timestamp_utc time_utc unix_time epoch ts date "
-        "search_date query_date event_date",
+        "search_timestamp searched_at created_at timestamp_ms timestamp_utc time_utc unix_time epoch ts "
+        "search_datetime event_datetime date_and_time logged_at occurred_at server_time time_generated time_of_day "
+        "zeitstempel uhrzeit zeit horodatage heure hora date search_date query_date event_date log_date datum fecha "
+        "created",
         "url": "click_url clicked_url url result_url clicked_item clicked_item_id clicked_id clicked_result "
-        "item_id product_id doc_id document_id object_id sku link",
+        "item_id product_id doc_id document_id object_id sku link "
+        "clicked_link clicked_result_url result_clicked clicked_product_id clicked_sku clicked_doc clicked_doc_id "
+        "clicked_urls clicked_items clicked_ids",
         "session": "session session_id visit_id",
     }.items()
 }
-DATE_NAMES = (*(name for name in USUAL_NAMES["time"] if name.endswith("date")), "day")
+DATE_NAMES = (*(name for name in USUAL_NAMES["time"] if name.endswith(("date", "datum", "fecha"))), "day")
 ID_ROLES = {"user", "url", "session"}
 FLOAT_ID = r"^(\d+)\.0$"  # pandas saves a column of whole numbers so if it has a gap.
 
 
 class Layout(NamedTuple):
-    """Tab-separated text with no header."""
+    """A table with no header."""
 
-    first_line: str  # A pattern that recognises it.
+    first_line: str  # A pattern that recognises it as published, with tabs.
     names: tuple[str, ...]
     time_format: str | None = None
     encoding: str | None = None  # As published. It applies only when the user names the format.

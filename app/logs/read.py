@@ -121,11 +121,12 @@ def _load(path: Path, format: str | None, options: ReadOptions, budget: Budget, 
         line = first_line(path, encoding)
     expected = [*options.named_columns().values(), *(name for names in USUAL_NAMES.values() for name in names)]
     layout = next((name for name, layout in LAYOUTS.items() if re.match(layout.first_line, line)), None)
-    if format in LAYOUTS and not set(map(name_key, expected)).intersection(map(name_key, re.split("[\t,;]", line))):
-        layout = format
+    named = format if format in LAYOUTS else None
+    if named and not set(map(name_key, expected)).intersection(map(name_key, re.split("[\t,;]", line))):
+        layout = named
     names = LAYOUTS[layout].names if layout else ()
     table_format = format if format in FORMATS else None
     loaded = load_table(
         path, format=table_format, encoding=encoding, expected=expected, names=names, sieve=sieve, budget=budget
     )
-    return Part(str(path), loaded._replace(layout=f"the {layout} layout") if layout else loaded, layout)
+    return Part(str(path), loaded._replace(layout=f"the {layout} layout") if layout else loaded, layout or named)

@@ -17,6 +17,7 @@ from queryzoo.zoo.errors import QueryzooError
 
 # What logs write for everyone who is not signed in, and what exports write for an empty cell.
 _NOBODY = ["-", "anonymous", "guest", "unknown", "undefined", "(not set)", "null", "\\n", "none", "nan", "n/a"]
+_NOBODY += ["#n/a", "<na>", "(null)", "(none)"]
 
 
 class Rows(NamedTuple):

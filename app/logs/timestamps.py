@@ -13,7 +13,8 @@ from queryzoo.zoo.errors import QueryzooError
 
 LOCAL, UTC = pa.timestamp("us"), pa.timestamp("us", "UTC")
 SECOND, DAY = 10**6, 86_400 * 10**6
-MISSING = ("NULL", "null", "\\N", "NA", "N/A", "n/a", "NaT", "NaN", "nan", "None", "-", "0000-00-00 00:00:00")
+_NULLS = r"NULL null (null) \N NA N/A n/a #N/A <NA> NaT NaN nan None none (none) nil undefined -"
+MISSING = (*_NULLS.split(), "(not set)", "0000-00-00 00:00:00")
 ORDERS = ("day-first", "month-first")
 MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {name: n for n, month in enumerate(MONTHS.split(), 1) for name in (month, month[:3], month[:4])}
@@ -21,7 +22,7 @@ ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest":
 ZONE_HOURS |= {"edt": -4, "est": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 
 NUMBER = r"^-?\d{1,19}([.,]\d+)?$|^\d\.\d{9,}[eE]\+?[01]?\d$"  # With fewer digits, an exponent has lost the seconds.
-TIME_OF_DAY = r"(?i)^\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?m\.?)?$"
+TIME_OF_DAY = r"(?i)^\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?\pZ?m\.?)?$"
 _START, _SMALL, _LARGE = r"^\[?([A-Za-z]+,? )?", r"(0?\d|1[0-2])", r"(1[3-9]|2\d|3[01])"
 # How a column is read depends only on which of these its cells show, however often.
 CLUES = {
@@ -41,10 +42,20 @@ REWRITES = (
     (r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[t _]?(\d\d)(\d\d)(\d\d)([.z+-].*)?$", r"\1-\2-\3 \4:\5:\6\7"),
     (r"^((?:19|20)\d\d)([01]\d)([0-3]\d)( .*)?$", r"\1-\2-\3\4"),
 )
+RARE = r"[^ -~]| - |\dh|uhr|um|kl|^\d\d[a-z]{3}\d"  # One pass tells whether any cell needs the following.
+RARE_REWRITES = (
+    (r" (-|à|um|klo|kl\.) | uhr$", " "),
+    (r"(\d)[h时時] ?(\d\d)分?", r"\1:\2 "),
+    (r" (\d\d)秒", r":\1"),
+    (r"(上午|午前|오전) ?(.*)", r"\2 am"),
+    (r"(下午|午後|오후) ?(.*)", r"\2 pm"),
+    (r" $", ""),
+    (r"^(\d\d)([a-z]{3})(\d\d)", r"\1 \2 \3"),  # SAS and Stata.
+)
 SPELLED = (
-    r"^(?P<a>\d{1,4}|[a-z]+)(?:st|nd|rd|th)?[-/., 年]+(?P<b>\d\d?|[a-z]+)(?:st|nd|rd|th)?[-/., 月]+(?P<c>\d{1,4})日?"
+    r"^(?P<a>\d{1,4}|[a-z]+)(?:st|nd|rd|th)?[-/., 年]+(?P<b>\d\d?|[a-z]+)(?:st|nd|rd|th)?[-/., 月]+(?P<c>\d{1,4})[日.]?"
     r"(?:(?:[ t:,@_]+| at )(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
-    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<zone>[a-z]{1,4})? ?"
+    r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?P<zone>[a-z]{1,4})? ?"
     r"(?:(?P<sign>[-+])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?(?: [a-z]{3,4})?)?)?$"
 )
 
@@ -177,7 +188,7 @@ def _from_numbers(cells: pa.Array, serial: bool, zone: str | None) -> pa.Array:
 
 def _from_dates(cells: pa.Array, day_first: bool, zone: str | None) -> pa.Array:
     cells = pc.ascii_lower(cells)
-    for pattern, replacement in REWRITES:
+    for pattern, replacement in REWRITES + (RARE_REWRITES if count(pc.match_substring_regex(cells, RARE)) else ()):
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     found = pc.extract_regex(cells, SPELLED)
     parts = {field.name: pc.coalesce(part, text("")) for field, part in zip(found.type, found.flatten(), strict=True)}

@@ -31,6 +31,7 @@ def _table_results(path: Path, fields: Fields, encoding: str | None) -> list[Res
     columns = {name: found for name in names if (found := find_column(table, [name]))}
     fields.check(lambda name: name in columns, table.column_names)
     rows = table.select(list(columns.values())).rename_columns(list(columns)).to_pylist()
+    rows = [row for row in rows if row != columns or len(columns) < 2]  # Joining files repeats the header.
     return to_results([{name: cell or "" for name, cell in row.items()} for row in rows], fields)
 
 

@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 
+import openpyxl
 import pytest
 
 from queryzoo.logs.read import read_log
@@ -20,6 +21,18 @@ def test_aol(tmp_path, header, format):
         "query": ['"kites', 'kite shop"'],
         "url": [None, "http://kites.example"],
     }
+
+
+@pytest.mark.parametrize("top", ["", "Excite log\n\n", "user;time;query\n"])
+def test_a_named_layout_may_be_saved_another_way(tmp_path, top):
+    content = top + "00AA11BB22CC33DD;970102030405;kites, red\n"
+    (tmp_path / "log.csv").write_text(content)
+    book = openpyxl.Workbook()
+    for line in content.replace("user;time;query\n", "").splitlines():
+        book.active.append(line.split(";"))
+    book.save(tmp_path / "log.xlsx")
+    row = {"user": "00AA11BB22CC33DD", "query": "kites, red", "time": datetime(1997, 1, 2, 3, 4, 5, tzinfo=UTC)}
+    assert read_log(tmp_path / "*", format="excite").rows.to_pylist() == [row, row]
 
 
 def test_excite(tmp_path):

@@ -86,6 +86,7 @@ WAYS = {
     "xz": lzma.compress(saved().encode()),
     "zip": zipped({"export/": "", "export/log.csv": saved(), "__MACOSX/export/._log.csv": "x"}),
     "markdown fence": "```csv\n" + saved() + "```\n",
+    "markdown fence of tildes": "~~~csv\n" + saved() + "~~~\n",
     "markdown table": barred([HEADER, [":---"] * 4, *ROWS], "|"),
     "psql": barred([HEADER]) + "------+-------+------+-----\n" + barred(ROWS) + "(9 rows)\n\n",
     "mysql": RULE + barred([HEADER], "|") + RULE + barred(ROWS, "|") + RULE + "9 rows in set (0.00 sec)\n",
@@ -105,6 +106,14 @@ WAYS = {
     "json lines, utf-16": LINES.encode("utf-16"),
     "json list": json.dumps(RECORDS, indent=1),
     "json from jq": "\n".join(json.dumps(record, indent=1) for record in RECORDS),
+    "json from pandas": pd.DataFrame(RECORDS).to_json(),
+    "json with nested fields": json.dumps([{"page": {"url": "/"}, "data": record} for record in RECORDS]),
+    "json from MongoDB": json.dumps([record | {"time": {"$date": record["time"]}} for record in RECORDS]),
+    "header in German": saved(["Benutzer", "Suchbegriff", "Datum", "URL"]),
+    "line breaks in the header": saved(["User\nID", "Search\nterm", "Time", "URL"]),
+    "spreadsheet nulls": saved(rows=[[*row[:3], row[3] or "#N/A"] for row in ROWS]),
+    "footer": saved() + "\nExported on 1 April,,,\n",
+    "time taken": saved(["user", "query", "date", "url", "Time (ms)"], [[*row, "38"] for row in ROWS]),
     "json search hits": json.dumps({"took": 1, "hits": {"hits": [{"_source": record} for record in RECORDS]}}),
 }
 
@@ -136,6 +145,29 @@ def test_spreadsheet_with_a_cover_sheet_and_a_title(tmp_path):
     *rows, last = read_log(tmp_path / "log.xlsx").rows.to_pylist()
     assert rows == CLEAN
     assert last == {"user": "12", "query": "2024", "time": None, "url": None}
+
+
+def test_a_log_may_go_on_over_several_sheets(tmp_path):
+    book = openpyxl.Workbook()
+    for name, rows in {
+        "Top": [["query", "count"], ["a", 1]],
+        "A": [HEADER, *ROWS[:4]],
+        "B": [HEADER, *ROWS[4:]],
+    }.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "log.xlsx")
+    log = read_log(tmp_path / "log.xlsx")
+    assert log.rows.to_pylist() == CLEAN
+    assert "'A' and 'B'" in log.notes[0]
+
+
+def test_a_list_of_clicks_gives_a_row_for_each(read):
+    clicks = {"a": ["x,y", 7], "b": [], "c": None, "d": "z"}
+    log = read(json.dumps([{"query": query, "clicked_items": items} for query, items in clicks.items()]))
+    assert log.rows.to_pydict() == {"query": list("aabcd"), "url": ["x,y", "7", None, None, "z"]}
+    assert log.source["query"].to_pylist() == list("aabcd")
 
 
 def test_parquet_and_frames(tmp_path):

@@ -136,3 +136,8 @@ def test_bad_input_is_explained_and_left_alone(run, text, options, message):
     assert (outcome.exit_code, outcome.stdout) == (1, "")
     assert message in outcome.stderr
     assert Path("saved").read_text() == text
+
+
+def test_fences_and_repeated_headers_are_not_results(tmp_path):
+    (path := tmp_path / "results.csv").write_text("```csv\n" + "Title,Text\nKites,Red ones\n" * 2 + "```\n")
+    assert read_results(path)[0] == [{"title": "Kites", "snippet": "Red ones", "url": ""}] * 2
