@@ -68,7 +68,7 @@ class Job:
         check_count("The seed", seed, least=0, most=2**32 - 1)
         engine, devices = engine or Gibbs(), devices or Devices.choose()
         observed, _, origin = counted(model, corpus, _common_domain(model, corpus, devices.processes))
-        if not any(len(each.unit) for each in observed.emitted):
+        if not devices.processes.largest(any(len(each.unit) for each in observed.emitted)):
             raise QueryzooError(f"There is nothing to fit: no session has any {' or '.join(model.categories)}.")
         problem = Problem.of(observed, devices.processes)
         devices = worthwhile(devices, engine, problem)

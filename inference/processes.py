@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from queryzoo.zoo.errors import QueryzooError
+
 PIECES = 2**12, 2**18, 2**23  # Bytes sent at once. Each size compiles, so there are few.
 
 
@@ -21,6 +23,12 @@ class Processes(NamedTuple):
         """Those that `jax.distributed.initialize` has joined."""
         import jax  # Preparing a log alone must not wait for JAX.
 
+        counts = [len(jax.local_devices(n)) for n in range(jax.process_count())]
+        if len(set(counts)) > 1:
+            raise QueryzooError(
+                f"The processes have {counts} devices, and JAX needs as many in each. On CPUs, give all the same "
+                "--devices or JAX_NUM_CPU_DEVICES. On GPUs, set CUDA_VISIBLE_DEVICES."
+            )
         return cls(jax.process_index(), jax.process_count())
 
     def stacked(self, values: Any) -> NDArray:

@@ -20,8 +20,9 @@ from queryzoo.logs.merge import merge
 from queryzoo.logs.prune import prune
 from queryzoo.logs.rows import Rows, sort_rows
 from queryzoo.logs.settings import Preparation, Synonyms, session_settings
+from queryzoo.logs.shares import Share
 from queryzoo.logs.terms import guess_language, resolve_stopwords
-from queryzoo.logs.together import numbered_apart, told, with_common_ids
+from queryzoo.logs.together import check_alike, numbered_apart, told, with_common_ids
 from queryzoo.logs.urls import code_clicks
 from queryzoo.words import language_code
 from queryzoo.zoo.corpus import Column, Ids
@@ -72,13 +73,19 @@ def prepare(
         clicks=clicks or "host",
         keep_robots=keep_robots,
     )
+    if processes != ALONE:
+        _check_share(log, Share(*processes))
+    chosen = {"language": language, "min_count": min_count, "clicks": clicks, "stopwords": stopwords == "auto"}
+    check_alike(processes, **vars(settings) | chosen)
     rows, targets, clicks = _code(log, settings, clicks)
-    if (agreed := told(processes, clicks)[0]) != clicks:
+    _, agreed = max(told(processes, [int((targets.codes >= 0).sum()), clicks]))  # Of the share with the most clicks.
+    if agreed != clicks:
         targets, clicks = code_clicks(log, agreed)
     needs_language = settings.tokenizer == "unicode" or settings.method == "reformulation" or stopwords == "auto"
     if needs_language and not language:
         settings = replace(settings, language=told(processes, guess_language(rows.query.names))[0])
     settings = replace(settings, stopwords=resolve_stopwords(stopwords, settings.language), clicks=clicks)
+    check_alike(processes, stopwords=settings.stopwords)
     draft = assemble(log, rows, targets, settings)
     del rows, targets
     draft = add_terms(draft._replace(corpus=numbered_apart(replace(draft.corpus, processes=processes))))
@@ -87,6 +94,8 @@ def prepare(
         draft = draft._replace(corpus=replace(draft.corpus, preparation=replace(settings, min_count=2)))
     # Whoever asks for a minimum of 1 is promised every term, a robot's too.
     corpus = prune(draft, {"term": draft.corpus.vocabularies["term"]} if min_count == 1 else {})
+    if processes.largest(corpus.arrays.sessions) > corpus.arrays.sessions == 0:
+        raise QueryzooError(f"Process {processes.number} got no user with any terms. Use fewer processes for this log.")
     if corpus.arrays.sessions == 0:
         reasons = "; ".join(f"{reason}: {count:,}" for reason, count in corpus.dropped.items())
         advice = f"Rows dropped, {reasons}. Check the query column, or try --stopwords none --min-count 1."
@@ -113,6 +122,11 @@ def extend(corpus: Corpus, log: Any) -> tuple[Corpus, Ids]:
     later = prune(_draft(log, corpus.preparation), corpus.vocabularies)
     later = later.with_columns(corpus.vocabularies.keys() - {"url"}, corpus.arrays.measures.keys() - {"time"})
     return merge(corpus, later)
+
+
+def _check_share(log: Log, share: Share) -> None:
+    if not share.owns(log.rows, {role: role for role in log.rows.column_names}).all():
+        raise QueryzooError("This log has other processes' users too. Read it with read_log(..., share=processes).")
 
 
 def _can_spare_rare(terms: Column, processes: Processes) -> bool:

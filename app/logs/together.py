@@ -16,11 +16,22 @@ from queryzoo.inference.processes import ALONE, Processes
 from queryzoo.logs.columnar import encode, from_bytes, to_arrow, to_bytes, to_numpy
 from queryzoo.logs.corpus import Corpus
 from queryzoo.zoo.corpus import Column, CorpusArrays, Measure
+from queryzoo.zoo.errors import QueryzooError
 
 
 def told(processes: Processes, value: Any) -> list[Any]:
     """Every process's value, which JSON must be able to hold."""
     return [json.loads(each.tobytes()) for each in processes.each(np.frombuffer(json.dumps(value).encode(), np.uint8))]
+
+
+def check_alike(processes: Processes, **given: Any) -> None:
+    """Processes that were given different things would make a model of neither, or wait for each other for ever."""
+    first, *others = told(processes, {name: repr(value) for name, value in given.items()})
+    for number, other in enumerate(others, 1):
+        if differing := [name.replace("_", " ") for name in first if other.get(name) != first[name]]:
+            raise QueryzooError(
+                f"Processes 0 and {number} differ in: {', '.join(differing)}. Give all the same files and options."
+            )
 
 
 def with_common_ids(corpus: Corpus, columns: Iterable[str]) -> Corpus:
@@ -85,15 +96,16 @@ def joined(corpus: Corpus, common: Iterable[str]) -> Corpus:
         vocabularies,
         corpus.preparation,
         dict(sum(map(Counter, dropped), Counter())),
-        tuple(dict.fromkeys(_attributed(note, number) for number, each in enumerate(notes) for note in each)),
+        tuple(dict.fromkeys(_attributed(note, number, notes) for number, each in enumerate(notes) for note in each)),
         dated=corpus.dated,
     )
     return whole if processes.number == 0 else corpus
 
 
-def _attributed(note: str, number: int) -> str:
-    """A note with figures is about one process's users alone."""
-    return f"Process {number}: {note}" if any(map(str.isdigit, note)) else note
+def _attributed(note: str, number: int, notes: Iterable[list[str]]) -> str:
+    """A note with figures, or one that another process lacks, is about one process's users alone."""
+    general = not any(map(str.isdigit, note)) and all(note in each for each in notes)
+    return note if general else f"Process {number}: {note}"
 
 
 def _each_text(processes: Processes, values: pa.Array) -> Iterator[pa.Array]:

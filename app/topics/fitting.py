@@ -4,10 +4,11 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, NoReturn, cast, overload
 
 import numpy as np
 
+from queryzoo.inference.checkpoint import fingerprint
 from queryzoo.inference.devices import Devices
 from queryzoo.inference.driver import Run
 from queryzoo.inference.engine import Engine
@@ -16,7 +17,7 @@ from queryzoo.inference.processes import ALONE
 from queryzoo.logs.columnar import find, release_memory
 from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.prepare import extend, prepare
-from queryzoo.logs.together import joined, with_common_ids
+from queryzoo.logs.together import check_alike, joined, with_common_ids
 from queryzoo.topics.checkpoints import Checkpoints, remove_checkpoints
 from queryzoo.topics.fitted import Fitted
 from queryzoo.topics.folders import check_folder
@@ -87,6 +88,10 @@ def fit(
         raise QueryzooError("To resume, give the folder of the checkpoint as `output`.")
     if output is not None:
         check_folder(Path(output))
+    if isinstance(corpus, Corpus) and corpus.processes != ALONE:
+        started = start and fingerprint(start.posterior.samples[:1])
+        given = {"model": model, "engine": engine, "seed": seed, "device": device, "devices": devices}
+        check_alike(corpus.processes, **given, start=started, output=output is None, resume=resume)
     corpus = corpus_for(model, corpus)
     release_memory()
     processes, earlier = corpus.processes, _starting_point(start, corpus) if start else None
@@ -99,13 +104,20 @@ def fit(
         posterior = replace(
             posterior, corpus=corpus.arrays, samples=np.stack([*map(processes.joined, posterior.samples)])
         )
-    fitted = Fitted(corpus, posterior.with_weights(seed) if processes.number == 0 else posterior)
+    fitted = Fitted(corpus, posterior.with_weights(seed)) if processes.number == 0 else cast(Fitted, _Elsewhere())
     if output is not None:
         if processes.number == 0:
             fitted.save(output)
         processes.largest(0)  # No process lets go of its checkpoint before the model is saved.
         remove_checkpoints(Path(output))
     return fitted
+
+
+class _Elsewhere:
+    """What the other processes get. Their own sessions would pass for a model, and a much poorer one."""
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise QueryzooError("Only process 0 has the fitted model. Use it where `processes.number == 0`.")
 
 
 def update(fitted: Fitted, log: Any, **options: Any) -> Fitted:

@@ -1,6 +1,8 @@
 """A fit by several processes, each with its own users alone, against the same fit by one."""
 
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -70,3 +72,54 @@ def test_processes_with_a_share_each_make_the_model_of_the_whole_log(log, tmp_pa
     assert spread.posterior.weights.keys() == local.posterior.weights.keys()
     assert len(set(spread.corpus.session_ids.to_pylist())) == spread.corpus.arrays.sessions
     assert spread.perplexity(log) == pytest.approx(local.perplexity(log), rel=0.02)
+
+
+@pytest.mark.parametrize(("other", "message"), [("missing.csv", "There is no file"), ("other.csv", "differ in: log")])
+def test_one_process_with_another_log_stops_both_with_the_cause(log, tmp_path, other, message):
+    (tmp_path / "other.csv").write_text(log.read_text().replace("rare7", "rare8"))
+
+    def launch(command, log, *options):
+        return start(command, tmp_path / other if options[-1] == 1 else log, *options)
+
+    for process in cluster(launch, log, tmp_path):
+        with process:
+            assert message in process.communicate(timeout=90)[1] and process.returncode == 1
+
+
+def prepared_in_threads(rows, *options):
+    """Threads stand in for processes, as they start at once."""
+    barrier, posted = threading.Barrier(len(options), timeout=30), {}
+
+    class Threads(qz.Processes):
+        def each(self, values):
+            posted[self.number] = values
+            barrier.wait()
+            everyone = [posted[n] for n in range(self.among)]
+            barrier.wait()
+            return iter(everyone)
+
+        def stacked(self, values):
+            return np.stack(list(self.each(values)))
+
+    def prepare(number, given):
+        share = Threads(number, len(options))
+        return qz.prepare(qz.read_log(rows, share=share), processes=share, **given)
+
+    with ThreadPoolExecutor(len(options)) as pool:
+        return list(pool.map(prepare, range(len(options)), options))
+
+
+def test_a_share_without_clicks_does_not_decide_how_they_count():
+    rows = qz.demo_log(30, 300)
+    rows["url"] = rows["url"].mask(rows["user"].isin(qz.read_log(rows, share=(0, 2)).rows["user"].to_pylist()))
+    whole = qz.prepare(rows)
+    assert whole.preparation.clicks == "url"
+    assert [each.vocabularies["url"] for each in prepared_in_threads(rows, {}, {})] == [whole.vocabularies["url"]] * 2
+
+
+def test_other_options_and_whole_logs_are_refused():
+    rows = qz.demo_log(30, 300)
+    with pytest.raises(qz.QueryzooError, match="differ in: min count"):
+        prepared_in_threads(rows, {}, {"min_count": 1})
+    with pytest.raises(qz.QueryzooError, match="other processes' users"):
+        qz.prepare(rows, processes=qz.Processes(0, 2))
