@@ -9,6 +9,7 @@ import sys
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 from program import cluster, run, start
 
@@ -91,10 +92,20 @@ def test_a_fit_resumes_after_the_disk_filled(log, tmp_path, monkeypatch, every_s
     assert_same(fit(output=tmp_path, resume=True), fit())
 
 
+def planted(seed):
+    """Four topics with words and URLs of their own. On the demo's log, seeds differ by more than processes may."""
+    rng = np.random.default_rng(seed)
+    user = rng.integers(200, size=3000)
+    topic = (user + (rng.random(len(user)) < 0.3)) % 4
+    words = 20 * topic[:, None] + rng.integers(20, size=(len(user), 3))
+    queries = [" ".join(f"w{word}" for word in each) for each in words]
+    return pd.DataFrame({"user": user, "query": queries, "url": [f"site{each}.example" for each in topic]})
+
+
 @pytest.mark.parametrize(("engine", "sweeps"), [("gibbs", 400), ("svi", 100)])
 def test_two_processes_survive_the_loss_of_one(log, tmp_path, engine, sweeps):
-    # With topics to spare, no fit is left with two of the 12 needs merged, which would swamp the comparison.
-    options = [*OPTIONS, "--topics", 24, "--engine", engine, "--sweeps", sweeps]
+    # Seeds differ by up to 4% in perplexity. With topics to spare, few fits end some 15% worse, in a poor mode.
+    options = [*OPTIONS, "--topics", 4, "--engine", engine, "--sweeps", sweeps]
 
     first, second = cluster(eager, log, tmp_path, *options)
     with first, second:
@@ -107,8 +118,8 @@ def test_two_processes_survive_the_loss_of_one(log, tmp_path, engine, sweeps):
             assert "Resuming after sweep" in process.communicate(timeout=300)[1] and process.returncode == 0
 
     run("fit", log, "-o", tmp_path / "local", *options, "--devices", 1)
-    spread, held_out = qz.load(tmp_path / "host0"), qz.demo_log(200, 3000, seed=1).assign(user="stranger")
-    assert spread.perplexity(held_out) == pytest.approx(qz.load(tmp_path / "local").perplexity(held_out), rel=0.02)
+    spread, held_out = qz.load(tmp_path / "host0"), planted(1)
+    assert spread.perplexity(held_out) == pytest.approx(qz.load(tmp_path / "local").perplexity(held_out), rel=0.05)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The memory cap is read on Linux only.")
