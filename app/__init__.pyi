@@ -12,6 +12,7 @@ from .evaluation.summary import scoreboard as scoreboard
 from .grouping.group import group as group
 from .grouping.groups import Group as Group
 from .grouping.groups import Groups as Groups
+from .inference.cluster import connected as connected
 from .inference.gibbs import Gibbs as Gibbs
 from .inference.processes import Processes as Processes
 from .inference.separation import Separation as Separation

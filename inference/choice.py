@@ -75,7 +75,7 @@ class Occurrences:
     def of(cls, key: NDArray) -> Self:
         order, starts = equal_runs(key)
         places = np.repeat(np.arange(len(starts)) << 32, np.diff(starts, append=len(key))) | order
-        return cls(np.append(key[order[starts]], np.iinfo(np.int64).max), np.sort(places))
+        return cls(np.append(key[order[starts]], np.int64(2**63 - 1)), np.sort(places))
 
     def between(self, key: NDArray, start: NDArray | int, stop: NDArray | int) -> tuple[NDArray, NDArray]:
         """The run of `places` that has each key's occurrences from `start` up to `stop`."""

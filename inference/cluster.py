@@ -12,7 +12,6 @@ from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 import jax
-from jax._src.distributed import global_state  # The coordinator's key-value store has no public name.
 
 from queryzoo.inference.processes import ALONE, Processes
 from queryzoo.zoo.errors import QueryzooError
@@ -23,7 +22,7 @@ LOST = "Another process of this fit has stopped or cannot be reached. Start all 
 
 
 @contextmanager
-def joined(
+def connected(
     coordinator: str | None = None, processes: int | None = None, process_id: int | None = None
 ) -> Iterator[Processes]:
     """Yield the processes of the fit. Without a coordinator this is the only one.
@@ -64,6 +63,8 @@ class _Alarm:
     """Ends every process with the message of the first that fails, whatever the others are busy with."""
 
     def __init__(self, processes: Processes) -> None:
+        from jax._src.distributed import global_state  # The coordinator's key-value store has no public name.
+
         self.store: Any = global_state.client
         self.number, self.keys = processes.number, [f"queryzoo/stop/{n}" for n in range(processes.among)]
         self.first, self.listener = threading.Lock(), threading.Thread(target=self._listen, daemon=True)

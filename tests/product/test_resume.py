@@ -103,8 +103,8 @@ def planted(seed):
 
 
 @pytest.mark.parametrize(("engine", "sweeps"), [("gibbs", 400), ("svi", 100)])
-def test_two_processes_survive_the_loss_of_one(log, tmp_path, engine, sweeps):
-    # Seeds differ by up to 4% in perplexity. With topics to spare, few fits end some 15% worse, in a poor mode.
+def test_two_processes_survive_the_loss_of_one(tmp_path, engine, sweeps):
+    planted(0).to_csv(log := tmp_path / "log.csv", index=False)
     options = [*OPTIONS, "--topics", 4, "--engine", engine, "--sweeps", sweeps]
 
     first, second = cluster(eager, log, tmp_path, *options)
@@ -119,7 +119,7 @@ def test_two_processes_survive_the_loss_of_one(log, tmp_path, engine, sweeps):
 
     run("fit", log, "-o", tmp_path / "local", *options, "--devices", 1)
     spread, held_out = qz.load(tmp_path / "host0"), planted(1)
-    assert spread.perplexity(held_out) == pytest.approx(qz.load(tmp_path / "local").perplexity(held_out), rel=0.05)
+    assert spread.perplexity(held_out) == pytest.approx(qz.load(tmp_path / "local").perplexity(held_out), rel=0.02)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The memory cap is read on Linux only.")

@@ -48,12 +48,11 @@ def command(
     """
     import queryzoo as qz
     from queryzoo.cli.fit_log import prepared_for
-    from queryzoo.inference.cluster import joined
     from queryzoo.topics.folders import check_folder
 
-    check_folder(Path(output))
-    earlier = qz.load(start) if start else None
-    with joined(coordinator, processes, process_id) as everyone:
+    with qz.connected(coordinator, processes, process_id) as everyone:
+        check_folder(Path(output))
+        earlier = qz.load(start) if start else None
         declared, corpus = prepared_for(model, topics, logs, reading, preparing, everyone)
         qz.fit(declared, corpus, start=earlier, output=output, resume=resume, progress=True, **fitting)
     if everyone.number == 0:
