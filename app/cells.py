@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 NULL = pa.nulls(1, pa.string())[0]
+TOTALS = ("total", "totals", "grandtotal", "sum")  # As `name_key` spells them.
 
 
 def texts(values: Iterable[str]) -> pa.Array:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from queryzoo.cells import count, distinct_names, find_first_row, find_header, text, texts, tidy
+from queryzoo.cells import count, distinct_names, find_first_row, find_header, name_key, text, texts, tidy
 from queryzoo.limits import read_line
 from queryzoo.zoo.errors import QueryzooError
 
@@ -28,6 +28,7 @@ RULE = r"^[-+=:|,;\s]*---[-+=:|,;\s]*$"
 # What Markdown and database clients put around a table.
 FRAME = r"^\s*((```+|~~~+)\w*|\+-[-+]*\+|\(\d+ rows?( affected)?\)|\d+ rows? (in set|selected)[^\x00]*)\s*$"
 COMMENT = r"^(#([ #-][^\x00]*)?|sep=.)$"
+SPACED = r'"[^"]+"(( "[^"]+")+\n|\n"1" "[^\n]*"\n)'  # How R's `write.table` starts.
 Parsed = tuple[pa.Table, int]  # Rows, and the number of lines that were comments or frames.
 
 
@@ -39,12 +40,20 @@ def read_delimited(
     With `names` the file has no header.
     """
     head = re.findall(ROW, "".join(read_line(file) for _ in range(HEADER_LINES)))
+    expected, from_r = list(expected), None
     if names:
         separator = max(SEPARATORS, key=lambda separator: sum(line.count(separator) > 1 for line in head))
         above = start = find_first_row([line.split(separator) for line in head])
     else:
-        separator, above, names = _header(head, list(expected))
-        start = above + 1
+        if head and re.match(SPACED, "".join(head[:2])):
+            from_r = partial(_from_r, separator=" ")
+        rows = list(map(from_r, head)) if from_r else head
+        separator, above, names = _header(rows, expected)
+        separator, start = "," if from_r else separator, above + 1
+        if _has_row_names(rows[start:], separator, names, expected):
+            names = ["", *names]
+            if not from_r and head[above].startswith('"'):
+                from_r = partial(_from_r, separator=separator)
     titles, head = [line.rstrip("\n") for line in head[:above] if line.strip()], head[start:]
     dropped["above the header"] += above
     if head and re.match(RULE, head[0][:10_000]):
@@ -54,6 +63,7 @@ def read_delimited(
     def batches() -> Iterator[pa.Table]:
         yield pa.Table.from_batches([], schema)
         blocks = _blocks(file, "".join(head), separator)
+        blocks = map(from_r, blocks) if from_r else blocks
         for batch, remarks in _ahead(partial(_parse, separator=separator, schema=schema, titles=titles), blocks):
             dropped["comment or frame"] += remarks
             yield batch
@@ -82,6 +92,31 @@ def _header(head: list[str], expected: list[str]) -> tuple[str, int, list[str]]:
         wide = sum(len(row) == len(rows[place]) > 1 for row in rows[place:])
         candidates.append(((found, -place if found else wide, len(rows[place])), separator, place, rows[place]))
     return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def _from_r(block: str, separator: str) -> str:
+    """R's `write.table` escapes quotes with a backslash, and by default separates by spaces, which become commas."""
+    pieces = re.split(rf'"((?:\\"|""|[^"])*)"(?![^{separator}\n])', block)
+    rest = HIDDEN.join(pieces[::2])
+    if separator == " ":  # It does not quote a date with a time.
+        rest = re.sub(r"(?<!-\d\d) | (?!\d\d:)", ",", rest)
+    pieces[::2] = rest.split(HIDDEN)
+    pieces[1::2] = [cell.replace('\\"', '""') for cell in pieces[1::2]]
+    return '"'.join(pieces)
+
+
+def _has_row_names(lines: list[str], separator: str, names: Sequence[str], expected: list[str]) -> bool:
+    """Whether every row starts with a number that the header has no name for, as R writes them."""
+    lines = [line[:LONGEST_QUOTED].replace("\n", " ") for line in lines if line.strip()]
+    rows = [next(csv.reader([line.replace('\\"', "")], delimiter=separator)) for line in lines]
+    if {len(row) for row in rows} != {len(names) + 1} or not any(row[-1].strip() for row in rows):
+        return False
+    numbers = [row[0] for row in rows]
+    if all(re.match(r'"[1-9]\d*"', line) for line in lines):
+        return len(set(numbers)) == len(rows)
+    # Without quotes, only a long count under a name such as "user" is surely no column of the header's.
+    is_count = len(rows) >= 10 and numbers == list(map(str, range(1, len(rows) + 1)))
+    return is_count and name_key(names[0]) in map(name_key, expected)
 
 
 def _opened(separator: str) -> str:

@@ -73,7 +73,11 @@ def _records(document: str, expected: set[str]) -> list[Any]:
 
 
 def _from_pandas(frame: dict[str, Any]) -> list[dict[str, Any]]:
-    """By default pandas writes an object for each column, whose keys number the rows."""
+    """By default pandas writes an object for each column, whose keys number the rows. "split" names them once."""
+    if isinstance(names := frame.get("columns"), list) and isinstance(rows := frame.get("data"), list):
+        names = distinct_names(list(map(str, names)))
+        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            return [dict(zip(names, row, strict=True)) for row in rows]
     if not all(isinstance(cells, dict) and all(map(str.isdigit, cells)) for cells in frame.values()):
         return []
     numbers = dict.fromkeys(chain.from_iterable(frame.values()))

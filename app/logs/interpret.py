@@ -9,10 +9,11 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from queryzoo.cells import all_match, as_text, count, find_column, keep_rows, name_key, query_arrow, text, tidy, without
+from queryzoo.cells import all_match, as_text, count, find_column, name_key, query_arrow, text, tidy, without
 from queryzoo.logs import ubi
-from queryzoo.logs.layouts import DATE_NAMES, FLOAT_ID, ID_ROLES, LAYOUTS, USUAL_NAMES
+from queryzoo.logs.layouts import DATE_NAMES, FLOAT_ID, ID_ROLES, LAYOUTS, LOOKS, USUAL_NAMES, VAGUE_NAMES
 from queryzoo.logs.log import Log, ReadOptions
+from queryzoo.logs.strays import without_labels
 from queryzoo.logs.timestamps import MISSING, TIME_OF_DAY, TimeError, parse_times
 from queryzoo.tables import Loaded
 from queryzoo.zoo.errors import QueryzooError
@@ -38,7 +39,7 @@ def interpret(parts: list[Part], format: str | None, options: ReadOptions) -> Lo
         table = part.loaded.table
         if not is_ubi:
             found = find_columns(table, options, part.name)
-            table = _without_labels(table, found, dropped)
+            table = without_labels(table, found, dropped)
             columns = found | columns  # Later files take the first one's names.
             renamed = {name: columns[role] for role, name in found.items() if columns[role] not in table.column_names}
             table = table.rename_columns([renamed.get(name, name) for name in table.column_names])
@@ -76,12 +77,38 @@ def interpret(parts: list[Part], format: str | None, options: ReadOptions) -> Lo
         rows, source, left_out = ubi.join_clicks(rows, source, columns)
         dropped.update(left_out)
         notes.append("Joined User Behavior Insights queries and clicks by query_id.")
-    rows, source = _each_click(rows, source)
+    if "url" in columns:
+        rows, source = _each_click(rows, source, columns["url"], options.url_column)
     caveats = [note for note in notes if note == UNDATED]
-    if "session" not in columns and (unused := find_column(source, USUAL_NAMES["session"])):
-        notes.append(f"The column {unused!r} is not used. To take sessions from it, add --session-column {unused!r}.")
-        caveats.append(notes[-1])
+    for role, use in {"time": "times", "url": "clicks", "session": "sessions"}.items():
+        if role not in columns and (unused := _unused_column(source.drop_columns(list({*columns.values()})), role)):
+            notes.append(f"The column {unused!r} is not used. To take {use} from it, add --{role}-column {unused!r}.")
+            caveats.append(notes[-1])
     return Log(rows, source, options, columns, dict(+dropped), tuple(notes), tuple(caveats), UNDATED not in notes)
+
+
+def _unused_column(table: pa.Table, role: str) -> str | None:
+    """A column that could have this role, going by its first values, or for sessions by its name."""
+    if role == "session":
+        return find_column(table, USUAL_NAMES[role])
+    for name in table.column_names:
+        if 2 * count(looks_like(start := table[name][:1000], role)) > len(start) - start.null_count:
+            return name
+    return None
+
+
+def looks_like(column: pa.ChunkedArray, role: str) -> pa.ChunkedArray:
+    if pa.types.is_string(column.type):
+        return pc.match_substring_regex(column, LOOKS[role])
+    return column.is_valid() if role == "time" else pc.and_(column.is_valid(), column.is_null())
+
+
+def named_column(table: pa.Table, name: str) -> str | None:
+    """The column of this name, or for `clicks.target` the column of lists whose objects may have that field."""
+    if found := find_column(table, [name]):
+        return found
+    parent = find_column(table, [name.rpartition(".")[0]]) if "." in name else None
+    return parent if parent and count(pc.starts_with(as_text(table[parent]), "[")) else None
 
 
 def find_columns(
@@ -89,7 +116,7 @@ def find_columns(
 ) -> dict[str, str]:
     """For each role, the column that the user named, or else one with a usual name."""
     named = options.named_columns()
-    chosen = {role: find_column(table, [name]) for role, name in named.items()}
+    chosen = {role: named_column(table, name) for role, name in named.items()}
     free = table.drop_columns(list(set(filter(None, chosen.values()))))
     # A column without values gives way to one with a less usual name.
     filled = free.select([name for name in free.column_names if free[name].null_count < len(free)])
@@ -121,7 +148,9 @@ def _usual_column(table: pa.Table, role: str, names: tuple[str, ...], query: str
     rest = table
     while (found := find_column(rest, spellings)) and role == "time" and _is_duration(rest[found]):
         rest = rest.drop_columns(found)
-    return found or find_column(table, names)
+    vague = (find_column(table, [name]) for name in VAGUE_NAMES.get(role, ()))
+    fitting = (name for name in vague if name and count(looks_like(table[name], role)))
+    return found or next(fitting, None) or find_column(table, names)
 
 
 def _is_duration(times: pa.ChunkedArray) -> bool:
@@ -129,36 +158,41 @@ def _is_duration(times: pa.ChunkedArray) -> bool:
     return all_match(times, r"^-?\d{1,7}([.,]\d+)?$") and all_match(times.drop_null()[:1], r"^\d{1,4}([.,]|$)")
 
 
-def _each_click(rows: pa.Table, source: pa.Table) -> tuple[pa.Table, pa.Table]:
+def _each_click(rows: pa.Table, source: pa.Table, column: str, named: str | None) -> tuple[pa.Table, pa.Table]:
     """Give a search whose clicks are a list a row for each."""
-    if "url" not in rows.column_names or not count(pc.starts_with(rows["url"], "[")):
+    if not count(pc.starts_with(rows["url"], "[")):
         return rows, source
     sql = "SELECT CASE WHEN url = '[]' THEN [NULL] ELSE coalesce(try_cast(url AS VARCHAR[]), [url]) END FROM clicks"
     clicks = query_arrow(sql, clicks=rows.select(["url"]))[0]
-    row = pc.list_parent_indices(clicks)
-    return rows.take(row).drop_columns("url").append_column("url", pc.list_flatten(clicks)), source.take(row)
+    row, urls = pc.list_parent_indices(clicks), pc.list_flatten(clicks)
+    if count(pc.starts_with(urls, "{")):
+        is_field = named and name_key(named) != name_key(column)
+        urls = _clicked(urls, column, [named.rpartition(".")[2]] if named and is_field else [*USUAL_NAMES["url"], "id"])
+    return rows.take(row).drop_columns("url").append_column("url", urls), source.take(row)
 
 
-def _without_labels(table: pa.Table, columns: dict[str, str], dropped: Counter[str]) -> pa.Table:
-    """Drop the headers that joining files leaves among the rows, and a last row of totals or remarks."""
-    names = [name for name in columns.values() if pa.types.is_string(table[name].type)]
-    if len(names) < 2 or not table.num_rows:  # With the query alone, such a row may be a search.
-        return table
-    first, second = (pc.equal(table[name], text(name)) for name in names[-2:])
-    if repeats := count(repeated := pc.and_(first, second)):
-        dropped["repeated header"] += repeats
-        table = keep_rows(table, pc.or_kleene(pc.invert(repeated), repeated.is_null()))
-    # Such a row has no time or no query, unless its label takes the query's place. Ids may be summed or counted.
-    last, query = table.slice(max(0, len(table) - 1)), columns["query"]
-    others = [columns["time"]] if "time" in columns else set(names) - {query}
-    is_blank = last[query].null_count or all(last[name].null_count for name in others)
-    if is_blank and name_key(str(last[0].to_pylist())) in ("total", "totals", "grandtotal", "sum"):
-        dropped["row of totals"] += 1
-        table = table.slice(0, len(table) - 1)
-    elif all(column.null_count for column in [last[query], *last.columns[1:]]) and all_match(last[0], r"^\pL+:? \pL"):
-        dropped["comment or frame"] += 1
-        table = table.slice(0, len(table) - 1)
-    return table
+def _clicked(clicks: pa.ChunkedArray, column: str, fields: list[str]) -> pa.ChunkedArray:
+    """Of each click that is an object, the first of these fields that it has."""
+    sql = """
+        WITH objects AS (  -- pandas saves them with Python's quotes.
+            SELECT click, coalesce(try_cast(click AS JSON), try_cast(replace(click, '''', '"') AS JSON)) AS object
+            FROM clicks
+        ), keyed AS (
+            SELECT *, list_transform(json_keys(object), lambda key: regexp_replace(lower(key), '[^\\pL\\pN]', '', 'g'))
+                AS keys FROM objects
+        ), chosen AS (
+            SELECT *, list_position(keys, list_filter(?, lambda name: list_contains(keys, name))[1]) AS place FROM keyed
+        )
+        SELECT if(json_type(object) = 'OBJECT', json_extract_string(object, '$.*')[place], click),
+            json_type(object) = 'OBJECT' AND keys <> [] AND place IS NULL
+        FROM chosen"""
+    urls, unclear = query_arrow(sql, [list(map(name_key, fields))], clicks=pa.table({"click": clicks})).columns
+    if count(unclear):
+        raise QueryzooError(
+            f"Cannot tell what was clicked in {clicks.filter(unclear)[0].as_py()[:200]!r}. "
+            f"Name the field that holds the URL or item id, as in --url-column {column + '.FIELD'!r}."
+        )
+    return without(urls, ["", *MISSING])
 
 
 def _concatenate(tables: list[pa.Table]) -> pa.Table:

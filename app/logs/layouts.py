@@ -20,9 +20,24 @@ USUAL_NAMES = {
         "url": "click_url clicked_url url result_url clicked_item clicked_item_id clicked_id clicked_result "
         "item_id product_id doc_id document_id object_id sku link "
         "clicked_link clicked_result_url result_clicked clicked_product_id clicked_sku clicked_doc clicked_doc_id "
-        "clicked_urls clicked_items clicked_ids",
+        "clicked_urls clicked_items clicked_ids href",
         "session": "session session_id visit_id",
     }.items()
+}
+# These may as well hold a flag, a count or a duration, so they are used only if a value has the role's look.
+VAGUE_NAMES = {"url": ("click", "clicks", "clicked"), "time": ("request_time",)}
+LOOKS = {
+    "url": r"""^(https?://|www\.|/\w|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/|$)|\[\s*["'{])""",
+    "time": r"\d[-/]\w+[-/]\d+|\d\.\d\d\.\d\d|\d{4},? \d\d?:\d\d|^1\d{9}(\d{3})*(\.\d+)?$",
+}
+# What a row of units or descriptions under the header says of each column.
+_TYPE = r"^[(\[].*[)\]]$|^(string|str|text|chr|(var)?char|object|int|integer|number|numeric|-)$"
+LEGENDS = {
+    "query": rf"{_TYPE}|\b(query|search(ed)?|typed|entered|terms?|keywords?|text)\b",
+    "user": rf"{_TYPE}|\b(id|identifier|who|hash(ed)?)\b",
+    "session": rf"{_TYPE}|\b(id|identifier)\b",
+    "url": rf"{_TYPE}|^[\w ,()]*\b(id|url|link|address|page|result|clicked)\b[\w ,()]*$",
+    "time": rf"{_TYPE}|date|time|when|utc|yy|hh|iso|epoch|unix|seconds|^m?s$",
 }
 DATE_NAMES = (*(name for name in USUAL_NAMES["time"] if name.endswith(("date", "datum", "fecha"))), "day")
 ID_ROLES = {"user", "url", "session"}

@@ -9,9 +9,9 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
-from queryzoo.cells import find_column, name_key
+from queryzoo.cells import name_key
 from queryzoo.limits import Budget
-from queryzoo.logs.interpret import Part, find_columns, holds_ubi, interpret
+from queryzoo.logs.interpret import Part, find_columns, holds_ubi, interpret, named_column
 from queryzoo.logs.layouts import LAYOUTS, USUAL_NAMES
 from queryzoo.logs.log import Log, ReadOptions
 from queryzoo.logs.shares import Share, Sieve
@@ -63,7 +63,7 @@ def _read(source: Any, given: ReadOptions, earlier_columns: dict[str, str], shar
     else:
         parts = _load_all(expand(source), format, replace(given, **earlier_columns), share)
     for option, name in earlier_columns.items():
-        if find_column(parts[0].loaded.table, [name]):
+        if named_column(parts[0].loaded.table, name):
             given = replace(given, **{option: name})
         else:
             logging.getLogger(__name__).info(f"Unlike the model's log, {parts[0].name} has no column {name!r}.")

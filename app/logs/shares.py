@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 
 from queryzoo.cells import as_text, find_column, keep_rows, text, texts
 from queryzoo.logs.columnar import Mask, encode, find, lookup, take, to_arrow, to_numpy
-from queryzoo.logs.interpret import find_columns
-from queryzoo.logs.layouts import DATE_NAMES, FLOAT_ID, ID_ROLES
+from queryzoo.logs.interpret import find_columns, looks_like
+from queryzoo.logs.layouts import DATE_NAMES, FLOAT_ID, ID_ROLES, VAGUE_NAMES
 from queryzoo.logs.log import Log, ReadOptions
 from queryzoo.logs.rows import is_somebody
+from queryzoo.logs.strays import FOOTER_ROWS, unsigned
 from queryzoo.logs.terms import normalise
 from queryzoo.logs.timestamps import MISSING, clues
 from queryzoo.zoo.errors import QueryzooError
@@ -66,17 +67,19 @@ class Sieve:
     columns: dict[str, str] | None = None  # Unless given, they are judged by the first batch.
 
     def __call__(self, batch: pa.Table) -> pa.Table:
-        if len(batch) <= 2:
+        end = FOOTER_ROWS + 1  # A file may start with units, and end in a footer and a header.
+        if len(batch) <= end + 1:
             return batch
         try:
             self.columns = self.columns or find_columns(batch, self.options, "")
         except QueryzooError:  # Later records may have the field.
             return batch
-        own = self.share.owns(batch, self.columns)
-        end = np.arange(len(batch)) >= len(batch) - 2  # A file may end in totals and a header.
-        others = np.append(_telling(batch[:-2], self.columns), [False, False]) & ~own
+        own = self.share.owns(batch, self.columns)[1:-end]
+        middle, place = batch[1:-end], np.arange(len(batch))
+        first, last = (batch.filter(to_arrow(rows)) for rows in (place == 0, place >= len(batch) - end))
+        others = _telling(middle, self.columns) & ~own
         # In separate chunks, so that removing the others' rows copies nothing.
-        return pa.concat_tables(batch.filter(to_arrow(rows)) for rows in (others, own & ~end, end))
+        return pa.concat_tables([first, middle.filter(to_arrow(others)), middle.filter(to_arrow(own)), last])
 
 
 def _telling(batch: pa.Table, columns: Mapping[str, str]) -> Mask:
@@ -87,6 +90,9 @@ def _telling(batch: pa.Table, columns: Mapping[str, str]) -> Mask:
     for role, column in spelled.items():
         labels |= to_numpy(pc.equal(column, text(columns[role])))
     traits = [column.is_valid() for column in batch.columns]
+    traits.append(unsigned(batch, columns))
+    for role, names in VAGUE_NAMES.items():
+        traits += [looks_like(batch[found], role) for name in names if (found := find_column(batch, [name]))]
     for role in spelled.keys() & ID_ROLES:
         ids = spelled[role]
         traits.append(floats := pc.ends_with(ids, ".0"))

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from datetime import date
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -21,14 +22,19 @@ MONTH_NUMBERS = {name: n for n, month in enumerate(MONTHS.split(), 1) for name i
 ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
 ZONE_HOURS |= {"edt": -4, "est": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 
-NUMBER = r"^-?\d{1,19}([.,]\d+)?$|^\d\.\d{9,}[eE]\+?[01]?\d$"  # With fewer digits, an exponent has lost the seconds.
-TIME_OF_DAY = r"(?i)^\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]\.?\pZ?m\.?)?$"
-_START, _SMALL, _LARGE = r"^\[?([A-Za-z]+,? )?", r"(0?\d|1[0-2])", r"(1[3-9]|2\d|3[01])"
+_THOUSANDS = r"[,.'’\pZ](\d{3})"
+_GROUPED = rf"^\d{{1,3}}({_THOUSANDS}){{3,6}}([.,]\d\d?)?$"
+# With fewer digits, an exponent has lost the seconds.
+NUMBER = rf"^-?\d{{1,19}}([.,]\d+)?$|^\d\.\d{{9,}}[eE]\+?[01]?\d$|{_GROUPED}"
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\pZ*[AaPp]\.?\pZ?[Mm]\.?)?"
+TIME_OF_DAY = rf"^{_CLOCK}$"
+ZONE_NAME = r" ?[\[(]?(?P<zone>[A-Z][A-Za-z]+(?:/[A-Z][\w+-]+)+)[\])]?"
+_START, _SMALL, _LARGE = rf"^\[?({_CLOCK},? +)?([A-Za-z]+,? )?", r"(0?\d|1[0-2])", r"(1[3-9]|2\d|3[01])"
 # How a column is read depends only on which of these its cells show, however often.
 CLUES = {
     "numeric date": rf"{_START}\d\d?[-/. ]+\d\d?[-/. ]+\d",
     "undotted": rf"{_START}\d\d?[-/ ][-/. ]*\d\d?[-/. ]+\d",
-    "short year": r"^\d\d-\d\d-\d\d(\D|$)",
+    "short year": rf"^({_CLOCK},? +)?\d\d-\d\d-\d\d(\D|$)",
     "day-first": rf"{_START}{_LARGE}[-/. ]+{_SMALL}[-/. ]",
     "month-first": rf"{_START}{_SMALL}[-/. ]+{_LARGE}[-/. ]",
     "serial": r"^[2-7]\d{4}([.,]\d+)?$",  # Spreadsheets number the days of 1954 to 2119 so.
@@ -37,14 +43,17 @@ CLUES = {
 REWRITES = (
     (r"[\s\x{a0}\x{202f}]+", " "),
     (r"^\[|\]$|\[[a-z_/]+\]$| \([a-z ]+\)$", ""),  # Web servers' brackets; a zone's name after its offset.
-    (r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+", ""),
+    (r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+|[a-zéá]+[., ]+(\d\d?\.? [a-z]))", r"\1"),  # The weekday.
     (r"^([a-z]+ \d+) (\d+:.*) (\d{4})$", r"\1 \3 \2"),  # The year comes last in C and Java.
     (r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[t _]?(\d\d)(\d\d)(\d\d)([.z+-].*)?$", r"\1-\2-\3 \4:\5:\6\7"),
     (r"^((?:19|20)\d\d)([01]\d)([0-3]\d)( .*)?$", r"\1-\2-\3\4"),
 )
-RARE = r"[^ -~]| - |\dh|uhr|um|kl|^\d\d[a-z]{3}\d"  # One pass tells whether any cell needs the following.
+# One pass tells whether any cell names a zone or needs the following.
+RARE = r"[^ -~]| - |\dh|uhr|um|kl| de |^\d\d[a-z]{3}\d|^\d\d?:|^\d{12}$|[a-z]/[a-z]"
 RARE_REWRITES = (
-    (r" (-|à|um|klo|kl\.) | uhr$", " "),
+    (rf"^({_CLOCK}),? (.+)", r"\2 \1"),
+    (r"^(199\d|20\d\d)(\d\d)(\d\d)(\d\d)(\d\d)$", r"\1-\2-\3 \4:\5"),
+    (r" (-|à|um|klo|kl\.|de|a las?) | uhr$", " "),
     (r"(\d)[h时時] ?(\d\d)分?", r"\1:\2 "),
     (r" (\d\d)秒", r":\1"),
     (r"(上午|午前|오전) ?(.*)", r"\2 am"),
@@ -53,7 +62,8 @@ RARE_REWRITES = (
     (r"^(\d\d)([a-z]{3})(\d\d)", r"\1 \2 \3"),  # SAS and Stata.
 )
 SPELLED = (
-    r"^(?P<a>\d{1,4}|[a-z]+)(?:st|nd|rd|th)?[-/., 年]+(?P<b>\d\d?|[a-z]+)(?:st|nd|rd|th)?[-/., 月]+(?P<c>\d{1,4})[日.]?"
+    r"^(?P<a>\d{1,4}|[a-z]+)(?:st|nd|rd|th|er)?[-/., 年]+(?P<b>\d\d?|[a-zäéû]+)(?:st|nd|rd|th)?[-/., 月]+"
+    r"(?P<c>\d{1,4})[日.]?"
     r"(?:(?:[ t:,@_]+| at )(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
     r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?P<zone>[a-z]{1,4})? ?"
     r"(?:(?P<sign>[-+])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?(?: [a-z]{3,4})?)?)?$"
@@ -77,13 +87,13 @@ def parse_times(column: pa.ChunkedArray, time_format: str | None, zone: str | No
     if time_format is None or time_format in ORDERS:
         if (times := _from_iso(column)) is not None:
             return (times if times.type.tz else _in_zone(times, zone)), "ISO 8601"
-        column = without(column, MISSING)
+        column = without(_unmarked(column), MISSING)
         order = time_format or _order(column)
         serial = count(_shows(column, "serial")) > 0 and not count(_shows(column, "stopwatch"))
         convert = partial(_any_spelling, day_first=order == ORDERS[0], serial=serial, zone=zone)
         spelling = "spreadsheet day numbers" if serial else f"{order} dates" if order else "dates or Unix times"
     else:
-        column = without(column, MISSING)
+        column = without(column if time_format.startswith("'") else _unmarked(column), MISSING)
         convert, spelling = partial(_by_pattern, pattern=time_format, zone=zone), time_format
     times = pa.chunked_array([convert(chunk) for chunk in column.chunks if len(chunk)], UTC)
     if times.null_count > column.null_count:
@@ -99,8 +109,14 @@ def clues(column: pa.ChunkedArray) -> list[pa.ChunkedArray]:
     """For each trait that decides how a column of times is read, the rows that have it."""
     if _from_iso(column) is not None:
         return []
+    column = _unmarked(column)
     dated = pc.invert(pc.match_substring_regex(column, TIME_OF_DAY))
     return [dated, *(_shows(column, clue) for clue in CLUES)]
+
+
+def _unmarked(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Remove the apostrophe that makes a spreadsheet keep a cell as text."""
+    return pc.ascii_ltrim(column, "'") if count(pc.starts_with(column, "'")) else column
 
 
 def _shows(column: pa.ChunkedArray, clue: str) -> pa.ChunkedArray:
@@ -125,7 +141,7 @@ def _in_zone(times: Column, zone: str | None) -> Column:
     try:
         return pc.assume_timezone(times, zone, ambiguous="earliest", nonexistent="latest").cast(UTC)
     except pa.ArrowInvalid as error:
-        raise QueryzooError(f"There is no time zone {zone!r}. Give --timezone a name such as Europe/Paris.") from error
+        raise QueryzooError(f"There is no time zone {zone!r}. Spell it like --timezone Europe/Paris.") from error
 
 
 def _order(column: pa.ChunkedArray) -> str | None:
@@ -165,7 +181,7 @@ def _by_pattern(cells: pa.Array, pattern: str, zone: str | None) -> pa.Array:
 
 def _any_spelling(cells: pa.Array, day_first: bool, serial: bool, zone: str | None) -> pa.Array:
     """Read each cell as a number or as a date, since one log may have both. An unreadable one becomes null."""
-    compact = pc.match_substring_regex(cells, r"^(19|20)\d{6}(\d{6}(\.\d+)?)?$")
+    compact = pc.match_substring_regex(cells, r"^(19|20)\d{6}(\d{6}(\.\d+)?)?$|^(199|20\d)\d{9}$")
     numeric = pc.coalesce(pc.and_not(pc.match_substring_regex(cells, NUMBER), compact), cells.is_valid())
     times = pa.nulls(len(cells), UTC)
     if count(numeric):
@@ -175,20 +191,54 @@ def _any_spelling(cells: pa.Array, day_first: bool, serial: bool, zone: str | No
     return times
 
 
+def _floats(cells: pa.Array) -> pa.Array:
+    with suppress(pa.ArrowInvalid):
+        cells[:1].cast(pa.float64())
+        return cells.cast(pa.float64())
+    if count(grouped := pc.match_substring_regex(cells, _GROUPED)):
+        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, _THOUSANDS, r"\1"), cells)
+    return pc.replace_substring(cells, ",", ".").cast(pa.float64())
+
+
 def _from_numbers(cells: pa.Array, serial: bool, zone: str | None) -> pa.Array:
-    numbers = np.from_dlpack(pc.replace_substring(cells, ",", ".").cast(pa.float64()))
+    numbers = np.from_dlpack(_floats(cells))
     if serial:  # Day 25,569 is 1970-01-01. A serial is seldom exact beyond the millisecond.
         milliseconds = np.round((numbers.clip(0, 1e6) - 25_569) * (DAY // 1000))
         return _in_zone(_timestamps(milliseconds * 1000, numbers < 1e6), zone)
     # Seconds up to the year 5138, then milli-, micro- and nanoseconds.
     scale = np.array([1e6, 1e3, 1, 1e-3])[np.searchsorted([1e11, 1e14, 1e17], np.abs(numbers))]
-    # Twelve digits are more often 970916105432 or 202403011015 than milliseconds before 2001.
+    # Twelve digits are more often 970916105432 than milliseconds before 2001.
     return _timestamps(np.round(numbers * scale), (numbers < 1e10) | (numbers >= 1e12)).cast(UTC)
 
 
-def _from_dates(cells: pa.Array, day_first: bool, zone: str | None) -> pa.Array:
-    cells = pc.ascii_lower(cells)
-    for pattern, replacement in REWRITES + (RARE_REWRITES if count(pc.match_substring_regex(cells, RARE)) else ()):
+@cache
+def _months_abroad() -> dict[str, int]:
+    """English, German, French and Spanish month names. No name means two months."""
+    from icu4py.messageformat import MessageFormat
+
+    spellers = [MessageFormat("{day,date,MMMM} {day,date,MMM} {day,date,LLL}", code) for code in ("de", "fr", "es")]
+    names = {n: " ".join(speller.format({"day": date(2000, n, 15)}) for speller in spellers) for n in range(1, 13)}
+    abroad = {name.strip("."): n for n in names for name in names[n].lower().split()}
+    return abroad | {"mrz": 3} | MONTH_NUMBERS  # Windows has its own March.
+
+
+def _in_named_zones(cells: pa.Array, day_first: bool, zone: str | None) -> pa.Array:
+    """Read dates that may be followed by a name such as Europe/Berlin. An offset beside it decides."""
+    names = pc.coalesce(pc.extract_regex(cells, ZONE_NAME).flatten()[0], text(""))
+    cells, times = pc.replace_substring_regex(cells, ZONE_NAME, ""), pa.nulls(len(cells), UTC)
+    for name in names.unique().to_pylist():
+        there = pc.equal(names, text(name))
+        times = pc.replace_with_mask(times, there, _from_dates(cells.filter(there), day_first, name or zone))
+    return times
+
+
+def _from_dates(written: pa.Array, day_first: bool, zone: str | None) -> pa.Array:
+    cells, rewrites = pc.ascii_lower(written), [*REWRITES]
+    if count(pc.match_substring_regex(cells, RARE)):
+        if count(pc.match_substring_regex(written, ZONE_NAME)):
+            return _in_named_zones(written, day_first, zone)
+        cells, rewrites = pc.utf8_lower(cells), [*REWRITES, *RARE_REWRITES]
+    for pattern, replacement in rewrites:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
     found = pc.extract_regex(cells, SPELLED)
     parts = {field.name: pc.coalesce(part, text("")) for field, part in zip(found.type, found.flatten(), strict=True)}
@@ -205,6 +255,8 @@ def _from_dates(cells: pa.Array, day_first: bool, zone: str | None) -> pa.Array:
         return np.from_dlpack(pc.binary_length(parts[name]))
 
     a, b, c = number("a", MONTH_NUMBERS), number("b", MONTH_NUMBERS), number("c")
+    if (b < 0).any():
+        b = number("b", _months_abroad())
     a_is_word, b_is_word = number("a") < 0, number("b") < 0
     year_first = (length("a") == 4) & ~a_is_word
     month_first = ~year_first & (a_is_word | (~b_is_word & (not day_first)))

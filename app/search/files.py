@@ -2,13 +2,15 @@
 
 import json
 import logging
+import re
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
+import pyarrow as pa
 from defusedxml import DefusedXmlException, ElementTree
 
-from queryzoo.cells import find_column
+from queryzoo.cells import TOTALS, find_column, name_key
 from queryzoo.search.results import USUAL_FIELDS, Fields, Result, recorded_query, result_list, to_results
 from queryzoo.streams import decoded, first_line, open_bytes
 from queryzoo.tables import read_table
@@ -25,11 +27,22 @@ def read_text(path: Path, encoding: str | None, most: int) -> str:
     return text
 
 
+def _ends_in_totals(table: pa.Table) -> bool:
+    """Whether the last row is a label and numbers, where every result has more words than a title."""
+    words = [[cell for cell in row.values() if cell and re.search(r"[^\W\d]", cell)] for row in table.to_pylist()]
+    if len(words) < 2 or len(words[-1]) != 1 or name_key(words[-1][0].partition(":")[0]) not in TOTALS:
+        return False
+    return all(len(row) > 1 for row in words[:-1])
+
+
 def _table_results(path: Path, fields: Fields, encoding: str | None) -> list[Result]:
     names = [name for choices in fields.names() for name in choices]
     table = read_table(path, encoding=encoding, expected=names)
     columns = {name: found for name in names if (found := find_column(table, [name]))}
     fields.check(lambda name: name in columns, table.column_names)
+    if _ends_in_totals(table):
+        log.info(f"Left out the row of totals that ends {path}.")
+        table = table.slice(0, len(table) - 1)
     rows = table.select(list(columns.values())).rename_columns(list(columns)).to_pylist()
     rows = [row for row in rows if row != columns or len(columns) < 2]  # Joining files repeats the header.
     return to_results([{name: cell or "" for name, cell in row.items()} for row in rows], fields)

@@ -55,6 +55,16 @@ def barred(rows, edge=""):
     return "".join(f"{edge} {' | '.join(row)} {edge}\n" for row in rows)
 
 
+def from_r(separator):
+    rows = [HEADER, *([str(number), *row] for number, row in enumerate(ROWS, 1))]
+    quoted = [[c if c.startswith("2024") else '"' + c.replace('"', '\\"') + '"' for c in row] for row in rows]
+    return "".join(separator.join(row) + "\n" for row in quoted)
+
+
+def query_first(rows):
+    return saved(["query", "user", "time", "url"], [[query, user, *rest] for user, query, *rest in rows])
+
+
 COMMENTS = "# ------------\n# Site search, all users\n# {}\n# ------------\n\n"
 RULE = "+------+-------+------+-----+\n"
 RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
@@ -113,6 +123,17 @@ WAYS = {
     "line breaks in the header": saved(["User\nID", "Search\nterm", "Time", "URL"]),
     "spreadsheet nulls": saved(rows=[[*row[:3], row[3] or "#N/A"] for row in ROWS]),
     "footer": saved() + "\nExported on 1 April,,,\n",
+    "footer under the queries": query_first(ROWS) + "Total,9\n\nExported on 1 April\nSource: Site search\n",
+    "units": saved(rows=[["", "", "(UTC)", ""], *ROWS]),
+    "no units": saved(rows=[["-", "", "", ""], *ROWS]),
+    "types": saved(rows=[["string", "string", "ISO 8601", "string"], *ROWS]),
+    "descriptions": saved(rows=[["Who searched", "What was typed", "", "The clicked page"], *ROWS]),
+    "write.table": from_r(" "),
+    "write.table with tabs": from_r("\t"),
+    "write.csv": saved(["", *HEADER], [[n, *row] for n, row in enumerate(ROWS, 1)], quoting=csv.QUOTE_ALL),
+    "json from pandas, split": pd.DataFrame(RECORDS).to_json(orient="split"),
+    "vague names": saved(["user", "query", "request_time", "Click"]),
+    "href": saved([*HEADER[:3], "href"]),
     "time taken": saved(["user", "query", "date", "url", "Time (ms)"], [[*row, "38"] for row in ROWS]),
     "json search hits": json.dumps({"took": 1, "hits": {"hits": [{"_source": record} for record in RECORDS]}}),
 }
@@ -168,6 +189,55 @@ def test_a_list_of_clicks_gives_a_row_for_each(read):
     log = read(json.dumps([{"query": query, "clicked_items": items} for query, items in clicks.items()]))
     assert log.rows.to_pydict() == {"query": list("aabcd"), "url": ["x,y", "7", None, None, "z"]}
     assert log.source["query"].to_pylist() == list("aabcd")
+
+
+def test_clicks_may_be_objects(read):
+    clicks = {"a": [{"rank": 1, "URL": 'http://x/"é",y'}, {"id": 7}], "b": [], "c": [{"url": None}]}
+    records = [{"query": query, "clicks": items} for query, items in clicks.items()]
+    assert read(json.dumps(records)).rows.to_pydict() == {
+        "query": list("aabc"),
+        "url": ['http://x/"é",y', "7", None, None],
+    }
+    other = saved(["query", "clicks"], [["a", [{"rank": 1, "target": "x"}]]])
+    with pytest.raises(QueryzooError, match=r"--url-column 'clicks\.FIELD'"):
+        read(other)
+    assert read(other, url_column="clicks.target").rows["url"].to_pylist() == ["x"]
+
+
+def test_an_id_in_braces_is_no_object(read):
+    assert read('query,url\na,{3F25-4F89}\nb,"[1,2]"\n').rows["url"].to_pylist() == ["{3F25-4F89}", "1", "2"]
+
+
+def test_unused_urls_and_times_are_pointed_out(read):
+    log = read("query,Click,request_time,Page URL,seen\na,1,0.25,https://a.example/,2024-03-14 10:00\n")
+    assert log.rows.column_names == ["query"]
+    assert [note.split("add ")[1] for note in log.caveats] == ["--time-column 'seen'.", "--url-column 'Page URL'."]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "query,url\na,x\ntotal,\n",
+        "query,url\na,x\nNew York,\n",
+        "query,user\na,\nNew York,\n",
+        "user,query\nguest,job search\n1,a\n",
+        "user,query\n-,text\n1,a\n",
+        "user,query,url\n,search,/link\n1,a,\n",
+    ],
+)
+def test_a_row_that_may_be_a_search_stays(read, content):
+    assert len(read(content)) == 2
+
+
+def test_one_column_from_r(read):
+    assert read('"query"\n"1" "a, b"\n"2" "c"\n').rows["query"].to_pylist() == ["a, b", "c"]
+
+
+def test_unquoted_row_names_need_a_long_count(read):
+    lines = ["user\tquery", *(f"{number}\tu\tq" for number in range(1, 11))]
+    assert read("\n".join(lines)).rows.to_pylist() == [{"user": "u", "query": "q"}] * 10
+    with pytest.raises(QueryzooError, match="name every column"):
+        read("\n".join(lines[:3]))
 
 
 def test_parquet_and_frames(tmp_path):

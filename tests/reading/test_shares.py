@@ -89,6 +89,8 @@ def test_nameless_rows_go_by_session_or_else_by_query(tmp_path):
         ("user,query,time", "{},a,03.04.2024", "7,a,04/13/2024"),
         ("user,query,time", "{},a,45000", "7,a,1500"),
         ("user,query,date,time", "{},a,03/04/2024,10:00", "7,a,04/13/2024,10:00"),
+        ("user,query,time", "{},a,'10:00 03/04/2024", "7,a,'10:00 13/04/2024"),
+        ("user,query,click", "{},a,1", "7,a,x.org"),
         ("user,query,url", "{}.0,a,5.0", "seven,a,five"),
         ("user,visitor,query,url", ",{},a,", "7,7,a,x.org"),
         ("user,query,time", "{},a,2024-03-01", "\nuser,query,time\n"),
@@ -97,6 +99,13 @@ def test_nameless_rows_go_by_session_or_else_by_query(tmp_path):
 def test_one_row_settles_the_reading_for_every_share(tmp_path, header, usual, telling):
     lines = [usual.format(n) for n in range(1200)]
     shares(save(tmp_path / "log.csv", ["Searches", header, *lines[:700], telling, *lines[700:], "Total,,"]))
+
+
+@pytest.mark.parametrize("nameless", [0, 1])
+def test_every_share_sees_the_same_units_and_footer(tmp_path, nameless):
+    lines = [f"q {n},{n}.0" for n in range(600)]
+    lines = ["query,user", "text,id", *lines[:300], *["a,"] * nameless, *lines[300:], "Exported today", "By us"]
+    assert sum(map(len, shares(save(tmp_path / "log.csv", lines)))) == 600 + 3 * nameless
 
 
 def test_every_share_refuses_dates_in_both_orders(tmp_path):

@@ -46,6 +46,20 @@ def times(*cells, **options):
         "Thu, 14 Mar 2024 15:09:26 GMT",
         "Thu Mar 14 15:09:26 UTC 2024",
         "Thu Mar 14 2024 16:09:26 GMT+0100 (Central European Standard Time)",
+        "15:09:26 14/03/2024",
+        "3:09:26 PM, 3/14/2024",
+        "2024-03-14 15:09:26 Etc/UTC",
+        "2024-03-14 16:09:26 Europe/Berlin",
+        "2024-03-14T11:09:26[America/New_York]",
+        "'2024-03-14 15:09:26",
+        "'14/03/2024 15:09:26",
+        "1,710,428,966",
+        "1.710.428.966.000",
+        "1\u202f710\u202f428\u202f966,00",
+        "Donnerstag, 14. März 2024 um 15:09:26",
+        "14-Mrz-24 15:09:26",
+        "jeudi 14 mars 2024 à 15:09:26",
+        "14 de marzo de 2024, 15:09:26",
         "20240314150926",
         "20240314T150926Z",
         "45365.6315509259",
@@ -86,6 +100,16 @@ def test_one_column_may_mix_spellings_and_gaps():
     assert times("2024-03-14T15:09:26Z", "1710428966000", "NULL", "0") == [MOMENT, MOMENT, None, epoch]
 
 
+def test_each_row_may_have_its_own_zone_or_language():
+    assert times("2024-03-14 16:09:26 Europe/Berlin", "2024-03-15 00:09:26 Asia/Tokyo", "1710428966") == [MOMENT] * 3
+    found = times("1er août 2024", "2 DÉC. 2024", "3 juil. 2024", "4 ene 2024", "5. Okt. 2024")
+    assert [(time.day, time.month) for time in found] == [(1, 8), (2, 12), (3, 7), (4, 1), (5, 10)]
+
+
+def test_twelve_digits_start_with_a_whole_year():
+    assert times("202403141509") == [MOMENT.replace(second=0)]
+
+
 def test_the_zone_applies_to_times_that_name_none():
     zone = {"timezone": "America/Chicago"}
     cells = "2024-03-14 10:09:26", "2024-03-14T15:09:26Z", "1710428966", "2024-03-14 10:09:26 CDT"
@@ -110,6 +134,9 @@ def test_date_and_time_in_two_columns():
         (["01/02/2024", "02/02/2024"], {}, "'01/02/2024'.*--time-format day-first"),
         (["13/02/2024", "02/13/2024"], {}, "'02/13/2024'.*one order"),
         (["02/13/2024"], {"time_format": "day-first"}, "'02/13/2024'.*cannot be read"),
+        (["23:48 01/03/2006"], {}, "--time-format day-first"),
+        (["200614150926"], {}, "--time-format"),
+        (["2024-03-14 10:09 Mars/Olympus"], {}, "no time zone 'Mars/Olympus'"),
         (["24-03-14"], {}, "year.*--time-format"),
         (["2024-02-30"], {}, "'2024-02-30'.*cannot be read"),
         (["2024-02-03 25:00"], {}, "cannot be read"),

@@ -141,3 +141,9 @@ def test_bad_input_is_explained_and_left_alone(run, text, options, message):
 def test_fences_and_repeated_headers_are_not_results(tmp_path):
     (path := tmp_path / "results.csv").write_text("```csv\n" + "Title,Text\nKites,Red ones\n" * 2 + "```\n")
     assert read_results(path)[0] == [{"title": "Kites", "snippet": "Red ones", "url": ""}] * 2
+
+
+@pytest.mark.parametrize(("last", "kept"), [("Total,6,", 0), ("Total: 6", 0), ("Total,An oil company,", 1)])
+def test_a_row_of_totals_is_no_result(tmp_path, last, kept):
+    (path := tmp_path / "results.csv").write_text(delimited(",") + last, encoding="utf-8")
+    assert len(read_results(path)[0]) == len(RESULTS) + kept
