@@ -22,7 +22,7 @@ from queryzoo.logs.rows import Rows, sort_rows
 from queryzoo.logs.settings import Preparation, Synonyms, session_settings
 from queryzoo.logs.shares import Share
 from queryzoo.logs.terms import guess_language, resolve_stopwords
-from queryzoo.logs.together import check_alike, numbered_apart, told, with_common_ids
+from queryzoo.logs.together import check_alike, check_joinable, numbered_apart, told, with_common_ids
 from queryzoo.logs.urls import code_clicks
 from queryzoo.words import language_code
 from queryzoo.zoo.corpus import Column, Ids
@@ -100,6 +100,7 @@ def prepare(
         reasons = "; ".join(f"{reason}: {count:,}" for reason, count in corpus.dropped.items())
         advice = f"Rows dropped, {reasons}. Check the query column, or try --stopwords none --min-count 1."
         raise QueryzooError(f"The log has no terms to learn from. {advice if len(log) else 'It has no rows.'}")
+    check_joinable(corpus)
     return corpus
 
 

@@ -18,6 +18,8 @@ from queryzoo.logs.corpus import Corpus
 from queryzoo.zoo.corpus import Column, CorpusArrays, Measure
 from queryzoo.zoo.errors import QueryzooError
 
+MOST_TEXT = 2**31 - 1  # Bytes in one of Arrow's arrays, beside its 4-byte offsets.
+
 
 def told(processes: Processes, value: Any) -> list[Any]:
     """Every process's value, which JSON must be able to hold."""
@@ -32,6 +34,14 @@ def check_alike(processes: Processes, **given: Any) -> None:
             raise QueryzooError(
                 f"Processes 0 and {number} differ in: {', '.join(differing)}. Give all the same files and options."
             )
+
+
+def check_joinable(corpus: Corpus) -> None:
+    """Refuse before a fit what process 0 could not gather after it."""
+    named = {"user ids": corpus.users, "session ids": corpus.session_ids, "queries": corpus.vocabularies["query"]}
+    for name, values in named.items():
+        if corpus.processes.stacked(values.nbytes - 4 * len(values)).sum() > MOST_TEXT:
+            raise QueryzooError(f"The log's {name} exceed the 2 GB that a model can hold. Fit fewer users or days.")
 
 
 def with_common_ids(corpus: Corpus, columns: Iterable[str]) -> Corpus:

@@ -10,6 +10,7 @@ import pytest
 from program import cluster, run, start
 
 import queryzoo as qz
+from queryzoo.logs import together
 
 DECLARATION = """
 topics = 24
@@ -123,3 +124,10 @@ def test_other_options_and_whole_logs_are_refused():
         prepared_in_threads(rows, {}, {"min_count": 1})
     with pytest.raises(qz.QueryzooError, match="other processes' users"):
         qz.prepare(rows, processes=qz.Processes(0, 2))
+
+
+def test_more_text_than_a_model_can_hold_is_refused_before_the_fit(monkeypatch):
+    monkeypatch.setattr(together, "MOST_TEXT", 20)
+    assert qz.prepare(["red wine", "green tea"]).arrays.sessions == 2
+    with pytest.raises(qz.QueryzooError, match="queries exceed"):
+        qz.prepare(["red wine", "green tea", "black coffee"])
