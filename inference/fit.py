@@ -20,7 +20,7 @@ from queryzoo.inference.memory import check_memory
 from queryzoo.inference.posterior import Posterior
 from queryzoo.inference.problem import Problem
 from queryzoo.inference.processes import Processes
-from queryzoo.zoo.checks import check_count
+from queryzoo.zoo.checks import check_seed
 from queryzoo.zoo.corpus import CorpusArrays
 from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.model import Model
@@ -65,7 +65,7 @@ class Job:
 
         Where the devices span processes, `corpus` has this one's users alone, and the same values as the others'.
         """
-        check_count("The seed", seed, least=0, most=2**32 - 1)
+        check_seed(seed)
         engine, devices = engine or Gibbs(), devices or Devices.choose()
         observed, _, origin = counted(model, corpus, _common_domain(model, corpus, devices.processes))
         if not devices.processes.largest(any(len(each.unit) for each in observed.emitted)):

@@ -16,6 +16,10 @@ def check_count(name: str, value: object, *, least: int = 1, most: int = 2**31 -
         raise QueryzooError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
 
 
+def check_seed(seed: object) -> None:
+    check_count("The seed", seed, least=0, most=2**32 - 1)
+
+
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     if value not in choices:
         raise QueryzooError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")

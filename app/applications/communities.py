@@ -10,7 +10,7 @@ from scipy import sparse
 from queryzoo.eval.clustering import choose_count, kmeans, sample
 from queryzoo.report.privacy import MIN_USERS, Screen
 from queryzoo.topics.fitted import Fitted
-from queryzoo.zoo.checks import check_count
+from queryzoo.zoo.checks import check_count, check_seed
 
 CELLS = 2**21  # Users × topics from which the centres are learned, and that are assigned at a time.
 MOST_COMMUNITIES = 1000
@@ -59,7 +59,7 @@ def communities(fitted: Fitted, count: int | None = None, seed: int = 0) -> Comm
     The mixes are compared by Hellinger distance, under which a user's largest topic does not drown the others.
     """
     users, mixes = fitted.corpus.arrays.users, fitted.predictive.mixes
-    check_count("The seed", seed, least=0, most=2**32 - 1)
+    check_seed(seed)
     if count is not None:
         check_count(f"With {users:,} users, the number of communities", count, most=min(users, MOST_COMMUNITIES))
     step = max(CELLS // fitted.model.topics, 2 * MOST_COMMUNITIES)

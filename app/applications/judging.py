@@ -14,7 +14,7 @@ from queryzoo.eval.annotation import FOLDS, accuracies
 from queryzoo.eval.clustering import kmeans, sample
 from queryzoo.eval.communities import agreement, by_user, class_profiles, lsi, spectral, tf_idf
 from queryzoo.topics.fitted import Fitted
-from queryzoo.zoo.checks import check_count
+from queryzoo.zoo.checks import check_count, check_seed
 from queryzoo.zoo.errors import QueryzooError
 from queryzoo.zoo.named import name_of
 
@@ -111,7 +111,7 @@ def evaluate_annotations(
 
 
 def _named(fitted: Models, seed: int) -> tuple[Mapping[str, Fitted], Fitted]:
-    check_count("The seed", seed, least=0, most=2**32 - 1)
+    check_seed(seed)
     models = fitted if isinstance(fitted, Mapping) else {name_of(fitted.model): fitted}
     first = next(iter(models.values()), None)
     if first is None or not all(_same_ids(first, each) for each in models.values()):

@@ -25,7 +25,7 @@ from queryzoo.logs.corpus import Corpus
 from queryzoo.logs.prepare import prepare
 from queryzoo.personal.spelling import spelling_of
 from queryzoo.topics.model_files import usual_topics
-from queryzoo.zoo.checks import check_choice, check_count, check_positive
+from queryzoo.zoo.checks import check_choice, check_count, check_positive, check_seed
 from queryzoo.zoo.errors import QueryzooError
 
 notes = logging.getLogger(__name__)
@@ -125,7 +125,7 @@ def _check(kinds: list[str], folds: int, future: float, seed: int) -> None:
     for kind in kinds or [""]:
         check_choice("A split", kind, SPLITS)
     check_count("The number of folds", folds, least=2, most=100)
-    check_count("The seed", seed, least=0, most=2**32 - 1)
+    check_seed(seed)
     check_positive("The future's share", future)
     if future >= 1:
         raise QueryzooError(f"The future's share must lie between 0 and 1, such as 0.2, not {future}.")

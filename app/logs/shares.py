@@ -32,8 +32,7 @@ class Share(NamedTuple):
             if columns.get(role) in table.column_names and len(rest := np.flatnonzero(owner < 0)):
                 cells = table[columns[role]]
                 codes, names = encode(as_text(cells if len(rest) == len(table) else take(cells, rest)), ordered=False)
-                is_real = {"user": is_somebody(names), "session": find(names, texts(MISSING)) < 0}.get(role, True)
-                owner[rest] = lookup(np.where(is_real, self._deal(_key(names, role)), -1), codes)
+                owner[rest] = lookup(np.where(_is_real(names, role), self._deal(_key(names, role)), -1), codes)
         return owner.clip(0) == self.number
 
     def _deal(self, keys: pa.Array) -> np.ndarray:
@@ -46,6 +45,13 @@ class Share(NamedTuple):
         own = pa.chunked_array([to_arrow(self.owns(log.rows, {role: role for role in log.columns}))])
         dropped = {} if self.number else log.dropped
         return replace(log, rows=keep_rows(log.rows, own), source=keep_rows(log.source, own), dropped=dropped)
+
+
+def _is_real(names: pa.Array, role: str) -> Mask | bool:
+    """Whether each name stands for a user or a session, and not for none. Every query is real."""
+    if role == "query":
+        return True
+    return is_somebody(names) if role == "user" else find(names, texts(MISSING)) < 0
 
 
 def _key(names: pa.Array, role: str) -> pa.Array:

@@ -29,10 +29,16 @@ def read_text(path: Path, encoding: str | None, most: int) -> str:
 
 def _ends_in_totals(table: pa.Table) -> bool:
     """Whether the last row is a label and numbers, where every result has more words than a title."""
-    words = [[cell for cell in row.values() if cell and re.search(r"[^\W\d]", cell)] for row in table.to_pylist()]
-    if len(words) < 2 or len(words[-1]) != 1 or name_key(words[-1][0].partition(":")[0]) not in TOTALS:
+
+    def words(rows: pa.Table) -> list[list[str]]:
+        return [[cell for cell in row.values() if cell and re.search(r"[^\W\d]", cell)] for row in rows.to_pylist()]
+
+    if len(table) < 2:
         return False
-    return all(len(row) > 1 for row in words[:-1])
+    [last] = words(table[-1:])
+    if len(last) != 1 or name_key(last[0].partition(":")[0]) not in TOTALS:
+        return False
+    return all(len(row) > 1 for row in words(table[:-1]))
 
 
 def _table_results(path: Path, fields: Fields, encoding: str | None) -> list[Result]:

@@ -95,10 +95,10 @@ def _migrated(manifest: dict[str, Any]) -> dict[str, Any]:
     if manifest["format"] == 1:  # Its marks were sentences among the notes.
         notes = "\n".join(manifest["notes"])
         manifest["dated"] = "The log has times of day only" not in notes
-        manifest["simulated"] = "The log is simulated" in notes or "This corpus is simulated" in notes
-        manifest["exported"] = "Exported: " in notes
-        marks = "The log is simulated", "This corpus is simulated", "Exported: "
-        manifest["notes"] = [note for note in manifest["notes"] if not note.startswith(marks)]
+        simulated, exported = ("The log is simulated", "This corpus is simulated"), "Exported: "
+        manifest["simulated"] = any(words in notes for words in simulated)
+        manifest["exported"] = exported in notes
+        manifest["notes"] = [note for note in manifest["notes"] if not note.startswith((*simulated, exported))]
     return manifest
 
 
